@@ -1,0 +1,249 @@
+"""Labelled synthetic drives: a single-track car and a driver who holds, then corrects.
+
+They exercise the pipeline, and are no evidence that it detects fatigue. See docs/simulator.md.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
+from scipy.signal import lfilter
+
+Series = NDArray[np.float64]
+
+LEVELS = ("awake", "fatigued", "very_fatigued")
+STEP_S = 0.1  # of the closed loop, whatever the logging rate
+SENSOR_HZ = 100.0
+WARM_UP_S = 30.0  # driven before time 0, so that a log does not open with a transient
+KMH_PER_MPS = 3.6
+
+# The levels that a trip passes through. Recoveries keep time on task from giving the label away.
+COURSES = ((0, 1, 2), (0, 1, 2, 1), (0, 1, 0, 1, 2), (0, 1, 2, 1, 2), (1, 0, 1, 2), (1, 2, 1, 0))
+MIN_LEVEL_SHARE = 0.22
+LEVEL_WANDER = 0.15  # levels; under 0.5, so that fatigue never contradicts its label
+FATIGUE_KNOT_S = 45.0
+
+CRUISE_KMH = (85.0, 108.0)
+MAX_CURVE_ACCEL = 0.8  # m/s² at cruising speed
+ENGINE_GAIN = 0.05  # m/s² per % of throttle
+DRAG = 0.0014  # 1/m, including engine braking
+PEDAL_LAG_S = 0.35
+PEDAL_SETTLED = 1.0  # % from its aim
+SPEED_HORIZON_S = 6.0  # over which the driver means to remove a speed error
+BRAKING_INTERVAL_S = 90.0
+MIN_BRAKING_SPEED = 68.0 / KMH_PER_MPS
+MAX_LANE_ERROR_M = 0.6  # predicted; beyond it even a lapsing driver reacts
+LAPSE_CHANCE = 0.12  # per correction
+
+# Traits: (typical awake value, log spread between drivers, log change per level of fatigue).
+# Drivers overlap across levels on each, so that it takes several traits to tell the level.
+TRAITS = {
+    "steer_threshold": (0.115, 0.18, 0.46),  # m/s² of lateral error that is worth correcting
+    "steer_gain": (1.1, 0.03, 0.0),  # share of the error that one correction removes
+    "steer_duration_s": (0.23, 0.17, 0.38),
+    "lapse_s": (0.5, 0.25, 0.3),  # mean length of a lapse of attention
+    "misjudgement": (0.1, 0.1, 0.12),  # m/s²
+    "preview_s": (2.6, 0.04, 0.0),
+    "pedal_threshold": (0.05, 0.15, 0.85),  # m/s²
+    "pedal_gain": (0.9, 0.05, 0.08),
+}
+
+# Sensors: (resolution, noise, its correlation time in s, largest fixed offset), in signal units.
+SENSORS = {
+    "steering_angle": (0.1, 0.025, 0.05, 1.0),
+    "speed": (0.01, 0.06, 0.02, 0.0),
+    "throttle": (0.5, 0.0, 0.01, 0.0),
+    "accel_long": (0.03589, 0.08, 0.01, 0.1),
+    "accel_lat": (0.03589, 0.125, 0.018, 0.1),
+    "yaw_rate": (0.244, 0.08, 0.06, 0.4),
+}
+SHAKEN_BY_ROAD = ("speed", "accel_long", "accel_lat")
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The level from `start` up to, but not including, `end`, in seconds."""
+
+    start: float
+    end: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Drive:
+    """One trip: `signals` share `time` (seconds from 0), and `stretches` cover all of it."""
+
+    time: NDArray[np.float64]
+    signals: dict[str, NDArray[np.float32]]
+    stretches: list[Stretch]
+
+
+def simulate_drive(seed: int, driver: int, minutes: float, rate: float = 50.0) -> Drive:
+    """Simulate one driver's trip and log it at `rate` Hz, which does not alter the trip."""
+    if seed < 0 or driver < 0:
+        raise ValueError(f"seed and driver must not be negative, got {seed} and {driver}")
+    if not 0 < minutes < math.inf:
+        raise ValueError(f"minutes must be positive and finite, got {minutes}")
+    if not 1 <= rate <= SENSOR_HZ:
+        raise ValueError(f"rate must be from 1 to {SENSOR_HZ:g} Hz, got {rate}")
+    seconds = minutes * 60.0
+    course_rng, motion_rng, sensor_rng = np.random.default_rng([seed, driver]).spawn(3)
+    steps = np.arange(-WARM_UP_S, seconds + 2 * STEP_S, STEP_S)
+    stretches, fatigue = _plan_fatigue(course_rng, seconds, steps)
+    motion = _simulate_motion(motion_rng, fatigue)
+    time = np.arange(math.ceil(seconds * rate) + 1, dtype=np.float64) / rate
+    time = time[time < seconds]
+    return Drive(time, _read_sensors(sensor_rng, motion, steps, time), stretches)
+
+
+def _drift(rng: Generator, count: int, correlation_s: float, step_s: float = STEP_S) -> Series:
+    """Unit-variance noise that forgets its past over `correlation_s` (Ornstein-Uhlenbeck)."""
+    memory = math.exp(-step_s / correlation_s)
+    shocks = rng.standard_normal(count)
+    shocks[1:] *= math.sqrt(1 - memory**2)
+    return np.asarray(lfilter([1.0], [1.0, -memory], shocks), dtype=np.float64)
+
+
+def _plan_fatigue(rng: Generator, seconds: float, steps: Series) -> tuple[list[Stretch], Series]:
+    """The labels, and a continuous fatigue (0 awake, 2 very fatigued) that rounds to them."""
+    course = COURSES[rng.integers(len(COURSES))]
+    shares = MIN_LEVEL_SHARE + (1 - 3 * MIN_LEVEL_SHARE) * rng.dirichlet(np.ones(3))
+    ends = np.cumsum([seconds * shares[level] / course.count(level) for level in course]).tolist()
+    edges = [0.0, *ends[:-1], seconds]
+    stretches: list[Stretch] = []
+    knot_times: list[float] = []
+    knot_values: list[float] = []
+    for index, level in enumerate(course):
+        start, end = edges[index : index + 2]
+        stretches.append(Stretch(start, end, LEVELS[level]))
+        knots = max(2, round((end - start) / FATIGUE_KNOT_S))
+        knot_times.extend(np.linspace(start, end, knots, endpoint=False))
+        knot_values.append((level + course[max(index - 1, 0)]) / 2)
+        knot_values.extend(level + rng.uniform(-LEVEL_WANDER, LEVEL_WANDER, knots - 1))
+    return stretches, np.interp(steps, knot_times, knot_values)
+
+
+def _road_curvature(rng: Generator, count: int, cruise: float) -> Series:
+    """Straights and arcs of 15-50 s joined by transitions of 6-12 s; 1/m, left positive."""
+    times, accels = [0.0], [0.0]
+    while times[-1] < count * STEP_S:
+        accel = rng.triangular(-MAX_CURVE_ACCEL, 0, MAX_CURVE_ACCEL) * rng.integers(2)
+        entry = times[-1] + rng.uniform(6, 12)
+        times += [entry, entry + rng.uniform(15, 50)]
+        accels += [accel, accel]
+    curvature: Series = np.interp(np.arange(count) * STEP_S, times, accels) / cruise**2
+    return curvature
+
+
+def _simulate_motion(rng: Generator, fatigue: Series) -> dict[str, Series]:
+    """The true signals at every step, and `lane_offset` in metres."""
+    person_rng, road_rng, speed_rng, steer_rng = rng.spawn(4)
+    traits = {
+        name: (typical * np.exp(spread * person_rng.normal() + per_level * fatigue)).tolist()
+        for name, (typical, spread, per_level) in TRAITS.items()
+    }
+    cruise = person_rng.uniform(*CRUISE_KMH) / KMH_PER_MPS
+    curvature = _road_curvature(road_rng, len(fatigue), cruise)
+    motion = _control_speed(speed_rng, traits, cruise, len(fatigue))
+    return motion | _steer(steer_rng, traits, motion["speed"] / KMH_PER_MPS, curvature)
+
+
+def _control_speed(
+    rng: Generator, traits: dict[str, list[float]], cruise: float, count: int
+) -> dict[str, Series]:
+    """Follow the traffic's pace over hills, moving the pedal only for a noticeable error."""
+    pace = (cruise + 2.5 * np.tanh(_drift(rng, count, 20.0))).tolist()  # m/s
+    slope = (0.15 * _drift(rng, count, 30.0)).tolist()  # m/s² of gravity along the road
+    misjudgement = (0.05 * _drift(rng, count, 2.0)).tolist()  # m/s²
+    braking = np.zeros(count)  # m/s²
+    for start in np.flatnonzero(rng.random(count) < STEP_S / BRAKING_INTERVAL_S):
+        braking[start : start + round(rng.uniform(1, 2.5) / STEP_S)] = rng.uniform(0.3, 1.0)
+
+    follow = 1 - math.exp(-STEP_S / PEDAL_LAG_S)
+    speed, retardation = cruise, 0.0
+    throttle = pedal_aim = DRAG * cruise**2 / ENGINE_GAIN
+    rows = []
+    for step, brake_demand in enumerate(braking.tolist()):
+        resistance = DRAG * speed**2 + slope[step]
+        wanted = (pace[step] - speed) / SPEED_HORIZON_S + misjudgement[step]
+        error = wanted - (ENGINE_GAIN * pedal_aim - resistance)
+        brake = brake_demand > 0 and speed > MIN_BRAKING_SPEED
+        settled = abs(pedal_aim - throttle) < PEDAL_SETTLED
+        if brake:
+            throttle = pedal_aim = 0.0
+        elif settled and abs(error) > traits["pedal_threshold"][step]:
+            pedal_aim += traits["pedal_gain"][step] * error / ENGINE_GAIN
+            pedal_aim = min(max(pedal_aim, 0.0), 100.0)
+        throttle += follow * (pedal_aim - throttle)
+        retardation += follow * (brake_demand * brake - retardation)
+        accel = ENGINE_GAIN * throttle - resistance - retardation
+        speed += accel * STEP_S
+        # An accelerometer feels the slope as well as the change of speed.
+        rows.append((speed * KMH_PER_MPS, throttle, accel + slope[step], brake))
+    return dict(zip(("speed", "throttle", "accel_long", "brake"), np.array(rows).T, strict=True))
+
+
+def _steer(
+    rng: Generator, traits: dict[str, list[float]], speeds: Series, curvature: Series
+) -> dict[str, Series]:
+    """Keep the lane by holding the wheel, and making one smooth correction at a time."""
+    count = len(speeds)
+    steering_ratio = rng.uniform(14.0, 17.0)
+    wheelbase = rng.uniform(2.55, 2.85)  # m
+    understeer = rng.uniform(0.0015, 0.0025)  # rad per m/s²
+    yaw_follow = 1 - math.exp(-STEP_S / rng.uniform(0.12, 0.2))
+    # Steady-state single-track response, in rad/s of yaw per degree at the wheel.
+    yaw_gains = np.radians(speeds / (steering_ratio * (wheelbase + understeer * speeds**2)))
+    # Camber and wind change slowly, ruts and gusts quickly; m/s².
+    pushes = 0.04 * _drift(rng, count, 10.0) + 0.03 * _drift(rng, count, 1.0)
+    misjudgement = (_drift(rng, count, 0.55) * traits["misjudgement"]).tolist()
+    motor_error = rng.lognormal(0.0, 0.25, count).tolist()
+    lapses = rng.exponential(traits["lapse_s"]) * (rng.random(count) < LAPSE_CHANCE)
+
+    wheel = origin = aim = yaw_rate = heading = offset = lapse_left_s = 0.0
+    progress, duration_s = 1.0, 1.0
+    rows = []
+    road = np.column_stack([speeds, curvature, yaw_gains, pushes]).tolist()
+    for step, (speed, bend, yaw_gain, push) in enumerate(road):
+        if progress >= 1:
+            preview_s = traits["preview_s"][step]
+            lane_error = offset + preview_s * speed * heading
+            wanted = speed**2 * bend - 2 * lane_error / preview_s**2 + misjudgement[step]
+            error = wanted - speed * yaw_gain * wheel
+            lapse_left_s -= STEP_S
+            attentive = lapse_left_s <= 0 or abs(lane_error) > MAX_LANE_ERROR_M
+            if attentive and abs(error) > traits["steer_threshold"][step]:
+                correction = traits["steer_gain"][step] * motor_error[step] * error
+                origin, aim, progress = wheel, wheel + correction / (speed * yaw_gain), 0.0
+                duration_s, lapse_left_s = traits["steer_duration_s"][step], float(lapses[step])
+        if progress < 1:
+            progress = min(progress + STEP_S / duration_s, 1.0)
+            wheel = origin + (aim - origin) * progress**2 * (3 - 2 * progress)
+        yaw_rate += yaw_follow * (yaw_gain * wheel + push / speed - yaw_rate)
+        heading += (yaw_rate - speed * bend) * STEP_S
+        offset += speed * heading * STEP_S
+        rows.append((wheel, math.degrees(yaw_rate), speed * yaw_rate, offset))
+    names = ("steering_angle", "yaw_rate", "accel_lat", "lane_offset")
+    return dict(zip(names, np.array(rows).T, strict=True))
+
+
+def _read_sensors(
+    rng: Generator, motion: dict[str, Series], steps: Series, time: Series
+) -> dict[str, NDArray[np.float32]]:
+    """Sample the motion at `time`. Noise lives on the sensors' clock, so every rate shares it."""
+    ticks = np.rint(time * SENSOR_HZ).astype(np.intp)
+    tick_count = math.ceil(steps[-1] * SENSOR_HZ)
+    # The surface changes every few seconds, and the vibration with it.
+    roughness = np.exp(0.3 * np.interp(time, steps, _drift(rng, len(steps), 5.0)))
+    signals = {}
+    for name, (resolution, noise, correlation_s, max_offset) in SENSORS.items():
+        # A shape-preserving curve keeps holds flat, where a spline would ring.
+        value = PchipInterpolator(steps, motion[name])(time) + rng.uniform(-max_offset, max_offset)
+        jitter = noise * _drift(rng, tick_count, correlation_s, 1 / SENSOR_HZ)[ticks]
+        value += jitter * roughness if name in SHAKEN_BY_ROAD else jitter
+        signals[name] = (np.rint(value / resolution) * resolution).astype(np.float32)
+    signals["brake"] = (np.interp(time, steps, motion["brake"]) > 0.5).astype(np.float32)
+    return signals
