@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.16)
+project(steerwake VERSION 0.1.0 LANGUAGES C)
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c kernels/*.c)
+add_library(steerwake ${sources})
+add_library(steerwake::steerwake ALIAS steerwake)
+target_compile_features(steerwake PRIVATE c_std_11)
+target_include_directories(steerwake PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    # Unoptimised kernels would miss their time and stack budgets, also in a debug build.
+    target_compile_options(steerwake PRIVATE -O2 -fno-math-errno -ffunction-sections -fdata-sections)
+    target_link_libraries(steerwake PUBLIC m)
+endif()
+
+install(TARGETS steerwake EXPORT steerwake)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(EXPORT steerwake NAMESPACE steerwake:: FILE steerwakeConfig.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/steerwake)
+write_basic_package_version_file(steerwakeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/steerwakeConfigVersion.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/steerwake)

@@ -1,0 +1,368 @@
+/* steerwake: driver fatigue from a vehicle's own signals.
+ *
+ *   frame -> decode -> clean, resample -> window -> features -> network -> alert policy
+ *
+ * C11, with no heap, no mutable globals and no stdio. A program needs only the "Model" and
+ * "Monitor" sections; the stages after them are public for tools and tests.
+ * Times are microseconds on any clock. */
+#ifndef STEERWAKE_H
+#define STEERWAKE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum sw_status {
+    SW_OK,
+    SW_IDLE,          /* no assessment is due */
+    SW_NEEDS_NETWORK, /* call sw_monitor_conclude: the model's network runs elsewhere */
+    SW_BAD_ARGUMENT,
+    SW_TOO_SMALL,
+    SW_QUEUE_FULL,
+    SW_NOT_FINITE,
+    SW_NOT_A_MODEL,
+    SW_NEWER_MODEL,
+    SW_CUT_OFF_MODEL,
+    SW_DAMAGED_MODEL,
+    SW_SELF_TEST_FAILED
+} sw_status;
+
+const char *sw_status_text(sw_status status);
+
+/* ---- Signals ---- */
+
+/* Units and signs are those of ISO 8855: left and forward are positive. */
+typedef enum sw_signal {
+    SW_STEERING_ANGLE, /* deg, at the wheel */
+    SW_SPEED,          /* km/h */
+    SW_THROTTLE,       /* % */
+    SW_ACCEL_LONG,     /* m/s^2 */
+    SW_ACCEL_LAT,      /* m/s^2 */
+    SW_YAW_RATE,       /* deg/s */
+    SW_BRAKE,          /* the rest are switches: zero is off */
+    SW_TURN_SIGNAL,
+    SW_LANE_ASSIST,
+    SW_CRUISE
+} sw_signal;
+
+enum { SW_ANALOG_SIGNALS = 6, SW_SIGNALS = 10 };
+
+const char *sw_signal_name(sw_signal signal);
+
+/* What is known at one moment. NaN is "no value". */
+typedef struct sw_row {
+    int64_t time;
+    float values[SW_SIGNALS];
+} sw_row;
+
+/* As the time of a row or a tick: the log is over, so finish its last grid step. */
+#define SW_END_OF_LOG 0x7FFFFFFFFFFFFFFF
+/* Rows further than this from zero are refused. */
+#define SW_MAX_TIME 0x100000000000000
+
+/* ---- CAN ---- */
+
+#define SW_EXTENDED_ID 0x80000000 /* set in the id of a 29-bit frame */
+enum { SW_MAX_PAYLOAD = 64, SW_MAX_RULES = 32, SW_ANY_BUS = 255 };
+
+typedef struct sw_frame {
+    int64_t time;
+    uint32_t id;
+    uint8_t bus;
+    uint8_t length;
+    uint8_t data[SW_MAX_PAYLOAD];
+} sw_frame;
+
+typedef enum sw_encoding { SW_UNSIGNED, SW_SIGNED, SW_IEEE_FLOAT } sw_encoding;
+
+typedef struct sw_field {
+    uint16_t start; /* as in a DBC: the lowest bit if little-endian, else the highest */
+    uint8_t bits;
+    bool big_endian;
+} sw_field;
+
+/* One row of a decode table. Rules for the same signal are summed, and the signal is sampled
+ * whenever the first of them matches. */
+typedef struct sw_rule {
+    double scale, offset;
+    uint32_t id, id_mask;
+    uint32_t first_invalid; /* unsigned codes from here up are not data; 0 for none */
+    uint32_t on_codes;      /* for a switch, bit n says that code n is "on"; 0 for any but zero */
+    uint32_t selector_value;
+    sw_field field;
+    sw_field selector; /* the multiplexer; 0 bits for none */
+    uint8_t encoding;  /* sw_encoding */
+    uint8_t signal;    /* sw_signal */
+    uint8_t bus;
+} sw_rule;
+
+/* ---- Model (docs/swb-format.md) ---- */
+
+enum {
+    SW_FORMAT_VERSION = 1,
+    SW_FEATURE_VERSION = 1,
+    SW_MIN_WINDOW = 32,
+    SW_MAX_WINDOW = 4096,
+    SW_MAX_HOP = 4096,
+    SW_MAX_STEPS = 256,
+    SW_MAX_INPUTS = 512,
+    SW_MAX_LAYERS = 4,
+    SW_MAX_UNITS = 256,
+    SW_MAX_LEVELS = 3,
+    SW_MIN_MILLIHERTZ = 500,
+    SW_MAX_MILLIHERTZ = 1000000,
+    SW_INPUT_LIMIT = 4 /* scaled features are clipped to this, either way */
+};
+
+typedef enum sw_feature {
+    SW_ENERGY_ENTROPY = 0,
+    SW_SCALE_ENTROPY = 1, /* 8 bands, lowest first */
+    SW_SINGULAR_ENTROPY = 9,
+    SW_MOMENTS = 10,      /* 7: peak to peak, mean of |x|, variance, rms, skewness, kurtosis,
+                             waveform factor */
+    SW_RATE_MOMENTS = 17, /* the same 7, of the first difference per second */
+    SW_PRESSES = 24,      /* of a switch, a minute */
+    SW_FEATURES = 25
+} sw_feature;
+
+enum { SW_WINDOW_FEATURES = 17 };
+
+/* One input of the network. */
+typedef struct sw_input {
+    uint8_t signal;  /* sw_signal */
+    uint8_t feature; /* sw_feature */
+    uint8_t octave;  /* the parameters are 0 where a feature has none */
+    uint8_t variant;
+    float level;
+} sw_input;
+
+#define SW_MAGIC 0x4D425753 /* "SWBM" */
+
+typedef struct sw_header {
+    uint32_t magic;
+    uint16_t format_version, feature_version;
+    uint32_t length, crc;
+    uint32_t millihertz;
+    uint16_t window, hop, steps, inputs;
+    uint16_t units[SW_MAX_LAYERS];
+    uint8_t layers; /* 0 if the network runs elsewhere */
+    uint8_t levels, tests, simulated;
+    float alert_threshold;
+    float least_swing[SW_ANALOG_SIGNALS], most_swing[SW_ANALOG_SIGNALS];
+    uint32_t notes_length;
+} sw_header;
+
+typedef struct sw_matrix {
+    const float *scale, *bias;
+    const int8_t *weights;
+    int rows, columns;
+} sw_matrix;
+
+/* The kernels of one instruction set. Rank 0 is the fastest that this CPU runs, and NULL follows
+ * the last. Asking the CPU is slow, so keep the answer. */
+typedef struct sw_kernels sw_kernels;
+const sw_kernels *sw_kernels_at(int rank);
+const char *sw_kernels_name(const sw_kernels *kernels);
+
+/* A view into an image, which must outlive it. */
+typedef struct sw_model {
+    const sw_kernels *kernels;
+    const sw_header *header;
+    const sw_input *inputs;
+    const float *center, *gain;
+    sw_matrix input[SW_MAX_LAYERS], recurrent[SW_MAX_LAYERS], attention;
+    const float *query, *head, *head_bias;
+    const float *test_sequences, *test_probabilities;
+    const char *notes; /* JSON, for tools; not terminated */
+} sw_model;
+
+/* Validates the whole image, which must be aligned to 4 bytes. */
+sw_status sw_model_open(sw_model *model, const void *image, size_t length);
+
+/* ---- Monitor ---- */
+
+typedef enum sw_state { SW_WARMING_UP, SW_MONITORING, SW_INACTIVE, SW_DEGRADED } sw_state;
+typedef enum sw_alert { SW_NO_ALERT, SW_ADVISORY, SW_WARNING } sw_alert;
+typedef enum sw_reason {
+    SW_NO_REASON,
+    SW_LOW_SPEED,
+    SW_ASSISTED,
+    SW_MISSING, /* this and the next two are about sw_assessment.signal */
+    SW_STUCK,
+    SW_OUT_OF_SCALE,
+    SW_NETWORK_FAILED
+} sw_reason;
+
+const char *sw_state_name(sw_state state);
+const char *sw_alert_name(sw_alert alert);
+const char *sw_reason_name(sw_reason reason);
+const char *sw_level_name(int level);
+
+typedef struct sw_assessment {
+    int64_t time;
+    sw_state state;
+    sw_reason reason;
+    sw_signal signal;
+    sw_alert alert;
+    int level; /* 0 is awake. Unless monitoring it is -1, and the next two are NaN */
+    float score;
+    float probabilities[SW_MAX_LEVELS];
+    bool new_window; /* the sequence has moved on since the last assessment */
+} sw_assessment;
+
+typedef struct sw_options {
+    const sw_rule *rules; /* for sw_monitor_push_frame; must outlive the monitor */
+    size_t rule_count;
+    uint32_t mapped; /* bit n: the vehicle has signal n. Rules and samples add to this */
+    uint32_t queue;  /* pushes that can wait for sw_monitor_assess: a power of two, 0 for 128 */
+    bool allow_simulated; /* raise alerts from a model that was trained on simulated data */
+} sw_options;
+
+typedef struct sw_monitor sw_monitor;
+
+/* The size is the same on every target. Memory needs no alignment. Init runs the self-test. */
+size_t sw_monitor_size(const sw_model *model, const sw_options *options);
+sw_status sw_monitor_init(sw_monitor **monitor, void *memory, size_t size, const sw_model *model,
+                          const sw_options *options);
+
+/* Cheap and bounded. One interrupt or thread may push while another context makes the other calls.
+ */
+sw_status sw_monitor_push_frame(sw_monitor *monitor, const sw_frame *frame);
+sw_status sw_monitor_push_sample(sw_monitor *monitor, int64_t time, sw_signal signal, float value);
+
+/* Says what time it is, so that a silent bus is noticed. */
+void sw_monitor_tick(sw_monitor *monitor, int64_t time);
+
+/* Works through what was pushed. Call it while it returns SW_OK: there is an assessment each hop,
+ * and one at each change of state. */
+sw_status sw_monitor_assess(sw_monitor *monitor, sw_assessment *assessment);
+
+/* The driver has seen the alert. It is silent for a while, unless it gets worse. */
+void sw_monitor_acknowledge(sw_monitor *monitor);
+
+/* A new trip or driver: forget the windows, the evidence and the alert. */
+void sw_monitor_reset(sw_monitor *monitor);
+
+/* Push and assess in one call, for a log. Goes on from rows[*next], and moves *next on. */
+sw_status sw_monitor_replay(sw_monitor *monitor, const sw_row *rows, size_t count, size_t *next,
+                            sw_assessment *assessment);
+
+/* Copies the features of the latest windows, oldest first, to [windows][inputs]. */
+sw_status sw_monitor_sequence(const sw_monitor *monitor, int windows, float *sequence);
+
+/* Completes an assessment after SW_NEEDS_NETWORK. */
+void sw_monitor_conclude(sw_monitor *monitor, const float *probabilities,
+                         sw_assessment *assessment);
+
+/* The weight of each step, oldest first, in the last run of the model's own network. */
+const float *sw_monitor_attention(const sw_monitor *monitor);
+
+/* Pushes that were lost to a full queue. */
+uint32_t sw_monitor_dropped(const sw_monitor *monitor);
+
+/* ---- Stage: candump text to frames ---- */
+
+enum { SW_MAX_BUSES = 32, SW_BUS_NAME = 32 };
+
+/* Start it zeroed. A name that is put in beforehand keeps its index. */
+typedef struct sw_candump {
+    char buses[SW_MAX_BUSES][SW_BUS_NAME];
+    uint64_t lines, without_data; /* the latter are remote and error frames */
+    uint64_t unreadable, first_unreadable_line;
+} sw_candump;
+
+/* Reads whole lines from text[*next], in log or screen form. Returns the number of frames. */
+size_t sw_candump_read(sw_candump *reader, const char *text, size_t length, size_t *next,
+                       sw_frame *frames, size_t capacity);
+
+/* ---- Stage: frames to rows ---- */
+
+typedef struct sw_rule_state {
+    double value;
+    int64_t time;
+    uint32_t samples, too_short, not_data, from_others;
+    /* bus << 8 | the id's lowest byte. A rule keeps to the first sender that gives it data. */
+    uint16_t sender, other_sender;
+} sw_rule_state;
+
+typedef struct sw_decoder {
+    const sw_rule *rules;
+    size_t rule_count;
+    sw_rule_state states[SW_MAX_RULES];
+} sw_decoder;
+
+sw_status sw_decoder_init(sw_decoder *decoder, const sw_rule *rules, size_t rule_count);
+
+/* Writes a row for each frame that gives a value, and returns their number. */
+size_t sw_decode(sw_decoder *decoder, const sw_frame *frames, size_t count, sw_row *rows);
+
+/* ---- Stage: rows to a clean, regular grid ---- */
+
+typedef struct sw_channel {
+    int64_t time, suspect_time;
+    double sum;
+    float value, suspect;
+    uint32_t count, impossible, spikes;
+} sw_channel;
+
+typedef struct sw_grid {
+    sw_channel channels[SW_SIGNALS];
+    int64_t began, origin, due, now, clock_offset, last_step, tolerance;
+    int64_t longest_step_back, longest_gap;
+    uint32_t millihertz, index;
+    uint32_t seen; /* bit n: signal n has had a sample */
+    uint32_t steps_back, gaps;
+    bool started, silent;
+} sw_grid;
+
+sw_status sw_grid_init(sw_grid *grid, uint32_t millihertz);
+
+/* Goes on from rows[*next] until `out` is full, and returns the number of grid rows. */
+size_t sw_resample(sw_grid *grid, const sw_row *rows, size_t count, size_t *next, sw_row *out,
+                   size_t capacity);
+
+const sw_grid *sw_monitor_grid(const sw_monitor *monitor);
+
+/* ---- Stage: windows to features ---- */
+
+/* [count][samples] to [count][SW_WINDOW_FEATURES]. Scratch is counted in floats. */
+size_t sw_features_scratch(int samples);
+sw_status sw_window_features(const sw_kernels *kernels, const float *windows, size_t count,
+                             int samples, float *features, float *scratch);
+
+/* The size of each analog signal in the latest window, as the check of units sees it. */
+const float *sw_monitor_swings(const sw_monitor *monitor);
+
+/* ---- Stage: features to probabilities ---- */
+
+/* [count][steps][inputs] to [count][levels], and to [count][steps] unless attention is NULL. */
+size_t sw_predict_scratch(const sw_model *model);
+sw_status sw_predict(const sw_model *model, const float *sequences, size_t count,
+                     float *probabilities, float *attention, float *scratch);
+
+/* Compares [tests][levels] probabilities with those in the image. */
+sw_status sw_model_check(const sw_model *model, const float *probabilities);
+
+/* ---- Stage: probabilities to alerts ---- */
+
+typedef struct sw_policy {
+    int64_t quiet_until;
+    float threshold, evidence;
+    sw_alert raised, silenced;
+} sw_policy;
+
+void sw_policy_init(sw_policy *policy, float threshold);
+void sw_policy_observe(sw_policy *policy, int64_t time, float seconds, const float *probabilities,
+                       int levels);
+void sw_policy_acknowledge(sw_policy *policy, int64_t time);
+sw_alert sw_policy_alert(const sw_policy *policy, int64_t time);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,144 @@
+/* The monitor's memory, and the ways in which rows reach it. A push only decodes and queues, so
+ * that all other state belongs to the context that assesses. */
+#include "monitor.h"
+
+enum { DEFAULT_QUEUE = 128, LARGEST_QUEUE = 1 << 20 };
+/* Room for the struct on any target, so that a host can tell firmware its size. */
+enum { FIXED_PART = 3072 };
+_Static_assert(sizeof(sw_monitor) <= FIXED_PART, "raise FIXED_PART");
+
+typedef struct arena {
+    char *base; /* NULL while only counting */
+    size_t used;
+} arena;
+
+static void *reserve(arena *memory, size_t bytes) {
+    void *start = memory->base ? memory->base + memory->used : NULL;
+    memory->used += bytes + -bytes % (SW_PAD * sizeof(float));
+    return start;
+}
+
+static size_t lay_out(sw_monitor *monitor, char *base, const sw_model *model, uint32_t queue) {
+    const sw_header *header = model->header;
+    size_t ring_floats = 0;
+    for (uint32_t signals = sw_model_signals(model); signals; signals &= signals - 1)
+        ring_floats += header->window;
+    size_t for_features = ring_floats + sw_features_scratch(header->window);
+    size_t for_network = sw_network_scratch(model);
+
+    arena memory = {base, FIXED_PART};
+    monitor->queue_size = queue ? queue : DEFAULT_QUEUE;
+    monitor->queue = reserve(&memory, monitor->queue_size * sizeof(sw_row));
+    monitor->rings = reserve(&memory, ring_floats * sizeof(float));
+    monitor->taints = reserve(&memory, header->window);
+    monitor->sequence = reserve(&memory, (size_t)(header->steps * header->inputs) * sizeof(float));
+    monitor->projected = reserve(&memory, sw_projected_size(model) * sizeof(float));
+    monitor->attention = reserve(&memory, header->steps * sizeof(float));
+    monitor->scratch =
+        reserve(&memory, (for_features > for_network ? for_features : for_network) * sizeof(float));
+    return memory.used + SW_PAD * sizeof(float);
+}
+
+size_t sw_monitor_size(const sw_model *model, const sw_options *options) {
+    sw_monitor counted;
+    if (!model->header || options->queue > LARGEST_QUEUE) return 0;
+    return lay_out(&counted, NULL, model, options->queue);
+}
+
+sw_status sw_monitor_init(sw_monitor **result, void *memory, size_t size, const sw_model *model,
+                          const sw_options *options) {
+    *result = NULL;
+    size_t needed = sw_monitor_size(model, options);
+    if (!memory || !needed || (options->queue & (options->queue - 1))) return SW_BAD_ARGUMENT;
+    if (size < needed) return SW_TOO_SMALL;
+    memset(memory, 0, needed);
+    sw_monitor *monitor = (void *)sw_align(memory);
+    lay_out(monitor, (char *)monitor, model, options->queue);
+    monitor->model = *model;
+    monitor->signals = sw_model_signals(model);
+    monitor->may_alert = options->allow_simulated || !model->header->simulated;
+
+    sw_status status = sw_decoder_init(&monitor->decoder, options->rules, options->rule_count);
+    if (status == SW_OK) status = sw_grid_init(&monitor->grid, model->header->millihertz);
+    if (status == SW_OK && model->header->layers)
+        status = sw_self_test(model, monitor->attention, monitor->projected, monitor->scratch);
+    if (status != SW_OK) return status;
+
+    monitor->mapped = options->mapped;
+    for (size_t i = 0; i < options->rule_count; i++)
+        monitor->mapped |= SW_BIT(options->rules[i].signal);
+    sw_monitor_reset(monitor);
+    *result = monitor;
+    return SW_OK;
+}
+
+static sw_status enqueue(sw_monitor *monitor, const sw_row *row) {
+    if (row->time > SW_MAX_TIME || row->time < -SW_MAX_TIME) return SW_BAD_ARGUMENT;
+    uint32_t pushed = atomic_load_explicit(&monitor->pushed, memory_order_relaxed);
+    if (pushed - atomic_load_explicit(&monitor->taken, memory_order_acquire) ==
+        monitor->queue_size) {
+        atomic_store_explicit(&monitor->dropped, sw_monitor_dropped(monitor) + 1,
+                              memory_order_relaxed);
+        return SW_QUEUE_FULL;
+    }
+    monitor->queue[pushed & (monitor->queue_size - 1)] = *row;
+    atomic_store_explicit(&monitor->pushed, pushed + 1, memory_order_release);
+    return SW_OK;
+}
+
+sw_status sw_monitor_push_frame(sw_monitor *monitor, const sw_frame *frame) {
+    sw_row row;
+    return sw_decode(&monitor->decoder, frame, 1, &row) ? enqueue(monitor, &row) : SW_OK;
+}
+
+sw_status sw_monitor_push_sample(sw_monitor *monitor, int64_t time, sw_signal signal, float value) {
+    if ((unsigned)signal >= SW_SIGNALS) return SW_BAD_ARGUMENT;
+    sw_row row;
+    sw_clear_row(&row, time);
+    row.values[signal] = value;
+    return enqueue(monitor, &row);
+}
+
+void sw_monitor_tick(sw_monitor *monitor, int64_t time) {
+    monitor->tick = time;
+    monitor->ticked = true;
+}
+
+sw_status sw_monitor_replay(sw_monitor *monitor, const sw_row *rows, size_t count, size_t *next,
+                            sw_assessment *assessment) {
+    for (sw_row on_grid; *next < count; ++*next) {
+        while (sw_grid_step(&monitor->grid, &rows[*next], &on_grid)) {
+            sw_status status = sw_monitor_observe(monitor, &on_grid, assessment);
+            if (status != SW_IDLE) return status;
+        }
+    }
+    return SW_IDLE;
+}
+
+static sw_status take_row(sw_monitor *monitor, const sw_row *row, sw_assessment *assessment) {
+    return sw_monitor_replay(monitor, row, 1, &(size_t){0}, assessment);
+}
+
+sw_status sw_monitor_assess(sw_monitor *monitor, sw_assessment *assessment) {
+    uint32_t taken = atomic_load_explicit(&monitor->taken, memory_order_relaxed);
+    while (taken != atomic_load_explicit(&monitor->pushed, memory_order_acquire)) {
+        const sw_row *row = &monitor->queue[taken & (monitor->queue_size - 1)];
+        /* A tick that a frame has overtaken would look like a clock that steps back. */
+        if (row->time >= monitor->tick) monitor->ticked = false;
+        sw_status status = take_row(monitor, row, assessment);
+        if (status != SW_IDLE) return status;
+        atomic_store_explicit(&monitor->taken, ++taken, memory_order_release);
+    }
+    if (!monitor->ticked) return SW_IDLE;
+    sw_row nothing;
+    sw_clear_row(&nothing, monitor->tick);
+    sw_status status = take_row(monitor, &nothing, assessment);
+    monitor->ticked = status != SW_IDLE;
+    return status;
+}
+
+uint32_t sw_monitor_dropped(const sw_monitor *monitor) {
+    return atomic_load_explicit(&monitor->dropped, memory_order_relaxed);
+}
+
+const sw_grid *sw_monitor_grid(const sw_monitor *monitor) { return &monitor->grid; }

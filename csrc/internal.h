@@ -1,0 +1,107 @@
+/* What the stages share and callers never see. */
+#ifndef SW_INTERNAL_H
+#define SW_INTERNAL_H
+
+#include <math.h>
+#include <string.h>
+
+#include "steerwake.h"
+
+#ifdef __FAST_MATH__
+#error "steerwake marks missing values with NaN: build it without -ffast-math"
+#endif
+
+#define SW_SECOND INT64_C(1000000)
+#define SW_BIT(n) (UINT32_C(1) << (n))
+/* A signal is missing after this long without a sample. */
+#define SW_HOLD (5 * SW_SECOND / 2)
+
+/* Arrays are padded for the widest vector, so that images and sizes are the same on every CPU. */
+enum { SW_PAD = 8 };
+static inline int sw_padded(int count) { return (count + SW_PAD - 1) / SW_PAD * SW_PAD; }
+
+static inline float *sw_align(void *memory) {
+    return (float *)(void *)((char *)memory + (-(uintptr_t)memory & (SW_PAD * sizeof(float) - 1)));
+}
+
+static inline void sw_clear_row(sw_row *row, int64_t time) {
+    row->time = time;
+    for (int signal = 0; signal < SW_SIGNALS; signal++) row->values[signal] = NAN;
+}
+
+/* ---- Kernels: one body in kernels/, compiled once for each instruction set ---- */
+
+enum { SW_BANDS = 8, SW_DEPTH = 3, SW_TAPS = 12, SW_MOMENT_COUNT = 7 };
+
+static inline int sw_halved(int length) { return (length + SW_TAPS - 1) / 2; }
+/* Room for a node of the packet tree, its mirrored ends, and a vector loop that runs over. */
+static inline int sw_node_room(int length) { return sw_padded(length) + 6 * SW_PAD; }
+
+struct sw_kernels {
+    const char *name;
+    /* wanted[i] has a bit for each feature of window i; NULL wants all. False on NaN or infinity.
+     */
+    bool (*window_features)(const float *windows, size_t count, int samples, const uint32_t *wanted,
+                            float *features, float *scratch);
+    void (*moments)(const float *window, int samples, float *moments, float *scratch);
+    /* One window's features to its share of the first layer's gates. False on NaN or infinity. */
+    bool (*project)(const sw_model *model, const float *features, float *gates, float *scratch);
+    /* `projected` is a ring of `steps` results of project, with the oldest at `first`. */
+    void (*network)(const sw_model *model, const float *projected, int first, float *probabilities,
+                    float *attention, float *scratch);
+};
+
+#if defined(__GNUC__) && !defined(SW_SCALAR_ONLY)
+#if defined(__x86_64__)
+#define SW_HAS_X86
+#elif defined(__ARM_NEON)
+#define SW_HAS_NEON
+#if defined(__aarch64__) && defined(__linux__)
+#define SW_HAS_NEON_DOT
+#endif
+#endif
+#endif
+
+extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_neon, sw_neon_dot;
+
+/* ---- Stages ---- */
+
+/* True with the next grid row, if one is due before `row`. False once `row` has been taken in. */
+bool sw_grid_step(sw_grid *grid, const sw_row *row, sw_row *out);
+
+bool sw_input_is_valid(const sw_input *input);
+/* Bit n: the model looks at signal n. */
+uint32_t sw_model_signals(const sw_model *model);
+/* `windows` has a row for each signal that the model looks at, in the order of sw_signal. */
+void sw_table_features(const sw_model *model, const float *windows, float *features,
+                       float *scratch);
+
+int sw_widest_layer(const sw_model *model);
+size_t sw_projected_size(const sw_model *model);
+size_t sw_network_scratch(const sw_model *model);
+/* The buffers are as for the kernels. */
+sw_status sw_self_test(const sw_model *model, float *attention, float *projected, float *scratch);
+
+/* Whether each signal can be believed. */
+typedef struct sw_health {
+    struct sw_signal_health {
+        int64_t changed, contradicted;
+        float value, smooth, out_of_scale_seconds;
+        float least[2], most[2]; /* of its witnesses, since it last changed */
+        bool is_contradicted;
+    } signals[SW_ANALOG_SIGNALS];
+    uint32_t stuck, out_of_scale; /* a bit for each signal */
+} sw_health;
+
+float sw_swing(sw_signal signal, const float *window, int samples);
+void sw_health_init(sw_health *health);
+void sw_health_observe_row(sw_health *health, const sw_header *header, const sw_row *row,
+                           bool driving);
+void sw_health_observe_swing(sw_health *health, const sw_header *header, sw_signal signal,
+                             float swing);
+
+static inline float sw_seconds(const sw_header *header, int rows) {
+    return (float)rows * 1000.0f / (float)header->millihertz;
+}
+
+#endif

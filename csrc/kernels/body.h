@@ -1,0 +1,10 @@
+/* Every kernel, as the table SW_TABLE. Each .c file here includes this for one instruction set. */
+#include "vector.h"
+
+#include "moments.h"
+#include "packet.h"
+
+#include "entropy.h"
+#include "gru.h"
+
+const sw_kernels SW_TABLE = {SW_TABLE_NAME, window_features, window_moments, project, network};

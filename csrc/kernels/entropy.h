@@ -1,0 +1,161 @@
+/* The three wavelet-packet entropies, and the driver of the paper's 17 features. */
+
+typedef float gram_lanes[SW_BANDS][SW_BANDS][LANES];
+
+INLINE vf p_log_p(vf p) { return p * vf_log(vf_max(p, vf_all(1e-30f))); }
+
+/* Each lane is a window of its own. */
+static vf entropy_of_bands(const vf weights[SW_BANDS]) {
+    vf total = vf_all(1e-30f), entropy = vf_zero();
+    for (int band = 0; band < SW_BANDS; band++) total = total + weights[band];
+    for (int band = 0; band < SW_BANDS; band++) entropy = entropy - p_log_p(weights[band] / total);
+    return entropy;
+}
+
+static float scale_entropy(const float *band, int n, float energy, float floor) {
+    vf gain = vf_all(1.0f / (energy + (float)n * floor)), floors = vf_all(floor);
+    vf total = vf_zero(), sum = vf_zero();
+    for (int i = 0; i < n; i += LANES) {
+        vf v = vf_load(band + i), p = vf_max(v * v, floors) * gain, weight = vf_first(p, n - i);
+        total = total + weight;
+        sum = vf_fma(weight, vf_log(p), sum);
+    }
+    /* The gain was close, not exact: the floor lifts only some of the samples. */
+    float share = vf_sum(total);
+    return vf_sum(vf_log(vf_all(share))) / LANES - vf_sum(sum) / share;
+}
+
+/* The products on and above the diagonal of a block, which is small enough for the registers. */
+INLINE void gram_block(const packet_tree *tree, int top, int rows, int left, int columns,
+                       gram_lanes gram, int lane) {
+    vf sums[4][4] = {{vf_zero()}};
+    for (int k = 0; k < tree->length[0]; k += LANES) {
+        UNROLLED
+        for (int i = 0; i < rows; i++) {
+            UNROLLED
+            for (int j = left == top ? i : 0; j < columns; j++) {
+                sums[i][j] = vf_fma(vf_load(band_row(tree, top + i) + k),
+                                    vf_load(band_row(tree, left + j) + k), sums[i][j]);
+            }
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < rows; i++) {
+        UNROLLED
+        for (int j = left == top ? i : 0; j < columns; j++) {
+            gram[top + i][left + j][lane] = vf_sum(sums[i][j]);
+        }
+    }
+}
+
+/* A Jacobi rotation, in just the lanes that need one, so that no window depends on another. */
+INLINE bool rotate(vf a[SW_BANDS][SW_BANDS], int p, int q) {
+    vf off = a[p][q], square = off * off, one = vf_all(1.0f);
+    /* The entropy moves with the square of what is left off the diagonal. */
+    vf negligible = vf_max(a[p][p] * a[q][q] * vf_all(1e-5f), vf_all(1e-30f));
+    if (!vf_any_greater(square, negligible)) return false;
+    vf half_gap = (a[q][q] - a[p][p]) * vf_all(0.5f);
+    vf root = vf_sqrt(vf_fma(half_gap, half_gap, vf_max(square, negligible)));
+    vf tangent =
+        vf_if_greater(square, negligible, off / (half_gap + vf_with_sign_of(root, half_gap)));
+    vf cosine = one / vf_sqrt(vf_fma(tangent, tangent, one)), sine = tangent * cosine;
+    vf at_p = a[p][p] - tangent * off, at_q = a[q][q] + tangent * off;
+    UNROLLED
+    for (int k = 0; k < SW_BANDS; k++) {
+        vf with_p = a[p][k], with_q = a[q][k];
+        a[p][k] = vf_fma(cosine, with_p, -sine * with_q);
+        a[q][k] = vf_fma(cosine, with_q, sine * with_p);
+    }
+    a[p][p] = at_p;
+    a[q][q] = at_q;
+    a[p][q] = a[q][p] = off - vf_if_greater(square, negligible, off);
+    UNROLLED
+    for (int k = 0; k < SW_BANDS; k++) {
+        a[k][p] = a[p][k];
+        a[k][q] = a[q][k];
+    }
+    return true;
+}
+
+/* The singular values of the bands are the roots of the eigenvalues of their Gram matrix. */
+static vf singular_entropy(gram_lanes gram) {
+    enum { MOST_SWEEPS = 8 };
+    vf a[SW_BANDS][SW_BANDS], singular[SW_BANDS], trace = vf_all(1e-30f);
+    for (int i = 0; i < SW_BANDS; i++) trace = trace + vf_load(gram[i][i]);
+    vf gain = vf_all(1.0f) / trace;
+    for (int i = 0; i < SW_BANDS; i++)
+        for (int j = i; j < SW_BANDS; j++) a[i][j] = a[j][i] = vf_load(gram[i][j]) * gain;
+
+    bool moved = true;
+    for (int sweep = 0; moved && sweep < MOST_SWEEPS; sweep++) {
+        moved = false;
+        /* The four pairs of a round share no band, so the CPU can overlap them. */
+        for (int round = 1; round < SW_BANDS; round++)
+            for (int p = 0; p < SW_BANDS; p++)
+                if (p < (p ^ round)) moved |= rotate(a, p, p ^ round);
+    }
+    for (int i = 0; i < SW_BANDS; i++) singular[i] = vf_sqrt(vf_max(a[i][i], vf_zero()));
+    return entropy_of_bands(singular);
+}
+
+enum {
+    ALL_BANDS = (1 << SW_BANDS) - 1,
+    ENERGY = 1 << SW_ENERGY_ENTROPY,
+    SINGULAR = 1 << SW_SINGULAR_ENTROPY
+};
+
+/* Fills in one window's scale entropies, and its lane of the Gram matrix. */
+static void describe_bands(const packet_tree *tree, centering window, uint32_t wanted,
+                           float *features, gram_lanes gram, int lane) {
+    uint32_t scales = wanted >> SW_SCALE_ENTROPY & ALL_BANDS;
+    uint32_t bands = wanted & (ENERGY | SINGULAR) ? ALL_BANDS : scales;
+    if (!bands) return;
+    decompose(tree);
+    for (int band = 0; band < SW_BANDS; band++) {
+        if (!(bands >> band & 1)) continue;
+        reconstruct(tree, band, window.mean);
+        if (!(wanted & SINGULAR)) gram_block(tree, band, 1, band, 1, gram, lane);
+    }
+    if (wanted & SINGULAR) {
+        gram_block(tree, 0, 4, 0, 4, gram, lane);
+        gram_block(tree, 0, 2, 4, 4, gram, lane);
+        gram_block(tree, 2, 2, 4, 4, gram, lane);
+        gram_block(tree, 4, 4, 4, 4, gram, lane);
+    }
+    for (int band = 0; band < SW_BANDS; band++)
+        if (scales >> band & 1)
+            features[SW_SCALE_ENTROPY + band] =
+                scale_entropy(band_row(tree, band), tree->length[0], gram[band][band][lane],
+                              1e-9f * window.variance);
+}
+
+static bool window_features(const float *windows, size_t count, int samples, const uint32_t *wanted,
+                            float *features, float *scratch) {
+    packet_tree tree = plant_tree(samples, scratch);
+    for (size_t first = 0; first < count; first += LANES) {
+        int lanes = count - first < LANES ? (int)(count - first) : LANES;
+        float *group = features + first * SW_WINDOW_FEATURES;
+        gram_lanes gram = {{{0}}};
+        for (int lane = 0; lane < lanes; lane++) {
+            size_t index = first + (size_t)lane;
+            float *out = group + lane * SW_WINDOW_FEATURES;
+            memset(out, 0, SW_MOMENTS * sizeof *out);
+            centering window = center_window(windows + index * (size_t)samples, samples,
+                                             node(&tree, 0, 0), out + SW_MOMENTS);
+            if (isnan(window.mean)) return false;
+            if (!window.constant)
+                describe_bands(&tree, window, wanted ? wanted[index] : UINT32_MAX, out, gram, lane);
+            else if (window.mean != 0.0f) out[SW_SCALE_ENTROPY] = logf((float)samples);
+        }
+        vf energies[SW_BANDS];
+        for (int band = 0; band < SW_BANDS; band++) energies[band] = vf_load(gram[band][band]);
+        float energy[LANES], singular[LANES];
+        vf_store(energy, entropy_of_bands(energies));
+        vf_store(singular, singular_entropy(gram));
+        for (int lane = 0; lane < lanes; lane++) {
+            group[lane * SW_WINDOW_FEATURES + SW_ENERGY_ENTROPY] = energy[lane];
+            group[lane * SW_WINDOW_FEATURES + SW_SINGULAR_ENTROPY] = singular[lane];
+        }
+    }
+    return true;
+}

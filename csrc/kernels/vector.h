@@ -1,0 +1,95 @@
+/* The vector layer. `vf` is LANES floats and `vi` is LANES 32-bit integers; + - * / work on both.
+ * The including file chooses with SW_USE_AVX2, SW_USE_SSE2 or SW_USE_NEON, or gets plain C. */
+#include "../internal.h"
+
+#ifdef __GNUC__
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#else
+#define INLINE static inline
+#define UNROLLED
+#endif
+
+#if defined(SW_USE_AVX2) || defined(SW_USE_SSE2)
+#include "vector_x86.h"
+#elif defined(SW_USE_NEON)
+#include "vector_neon.h"
+#else
+#include "vector_scalar.h"
+#endif
+
+INLINE vf vf_load(const float *from) {
+    vf v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE void vf_store(float *to, vf v) { memcpy(to, &v, sizeof v); }
+
+INLINE vi vf_bits(vf v) {
+    vi bits;
+    memcpy(&bits, &v, sizeof v);
+    return bits;
+}
+
+INLINE vf vf_from_bits(vi bits) {
+    vf v;
+    memcpy(&v, &bits, sizeof v);
+    return v;
+}
+
+INLINE vf vf_zero(void) { return vf_all(0.0f); }
+INLINE vf vf_clip(vf v, float limit) { return vf_min(vf_max(v, vf_all(-limit)), vf_all(limit)); }
+
+INLINE vf vf_with_sign_of(vf magnitude, vf sign) {
+    return vf_from_bits(vf_bits(magnitude) | (vf_bits(sign) & INT32_MIN));
+}
+
+/* For the end of a caller's array, which has no padding. */
+INLINE vf vf_load_upto(const float *from, int left, float filler) {
+    if (left >= LANES) return vf_load(from);
+    float lanes[LANES];
+    for (int lane = 0; lane < LANES; lane++) lanes[lane] = lane < left ? from[lane] : filler;
+    return vf_load(lanes);
+}
+
+/* Zeroes the lanes from `left` on. */
+INLINE vf vf_first(vf v, int left) {
+    static const float index[SW_PAD] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return left >= LANES ? v : vf_if_greater(vf_all((float)left), vf_load(index), v);
+}
+
+INLINE float vf_least(vf v) {
+    float lanes[LANES];
+    vf_store(lanes, v);
+    for (int lane = 1; lane < LANES; lane++)
+        lanes[0] = lanes[lane] < lanes[0] ? lanes[lane] : lanes[0];
+    return lanes[0];
+}
+
+INLINE float vf_most(vf v) { return -vf_least(-v); }
+
+/* For normal positive numbers. Within 1.2e-4, and exact at 1, where an entropy near 0 needs it. */
+INLINE vf vf_log(vf x) {
+    const int32_t root_half = 0x3F3504F3;
+    vi shifted = vf_bits(x) - root_half;
+    vf f = vf_from_bits((shifted & 0x007FFFFF) + root_half) - vf_all(1.0f);
+    vf series = vf_fma(f, vf_all(-0.22298963f), vf_all(0.35155343f));
+    series = vf_fma(f, series, vf_all(-0.50227845f));
+    series = vf_fma(f * f, series, f);
+    return vf_fma(vi_to_float(shifted >> 23), vf_all(0.69314718f), series);
+}
+
+/* A minimax rational function, within 6e-5. */
+INLINE vf vf_tanh(vf x) {
+    x = vf_clip(x, 5.0f);
+    vf square = x * x, one = vf_all(1.0f);
+    vf above = vf_fma(square, vf_fma(square, vf_all(0.000671819988f), vf_all(0.102491313f)), one);
+    vf below = vf_fma(square, vf_fma(square, vf_all(0.0128362511f), vf_all(0.435558623f)), one);
+    return x * above / below;
+}
+
+INLINE vf vf_sigmoid(vf x) {
+    vf half = vf_all(0.5f);
+    return vf_fma(vf_tanh(x * half), half, half);
+}

@@ -1,0 +1,46 @@
+/* One lane of plain C. This file also says what each operation means. */
+#define LANES 1
+typedef float vf;
+typedef int32_t vi;
+
+INLINE vf vf_all(float x) { return x; }
+INLINE vf vf_fma(vf a, vf b, vf c) {
+#ifdef __FP_FAST_FMAF
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+INLINE vf vf_min(vf a, vf b) { return a < b ? a : b; }
+INLINE vf vf_max(vf a, vf b) { return a > b ? a : b; }
+INLINE vf vf_abs(vf v) { return fabsf(v); }
+INLINE vf vf_sqrt(vf v) { return sqrtf(v); }
+INLINE vf vf_if_greater(vf a, vf b, vf v) { return a > b ? v : 0.0f; }
+INLINE bool vf_any_greater(vf a, vf b) { return a > b; }
+INLINE float vf_sum(vf v) { return v; }
+INLINE vf vi_to_float(vi v) { return (float)v; }
+
+/* 2 * LANES floats, apart and together again. */
+INLINE void vf_load_pairs(const float *from, vf *even, vf *odd) {
+    *even = from[0];
+    *odd = from[1];
+}
+
+INLINE void vf_store_pairs(float *to, vf even, vf odd) {
+    to[0] = even;
+    to[1] = odd;
+}
+
+/* Rounds to the nearest integer, which must be within ±127. */
+INLINE void vf_store_int8(int8_t *to, vf v) { *to = (int8_t)((int32_t)(v + 128.5f) - 128); }
+
+/* Four activations, ready to be multiplied with four weights in every lane. */
+typedef struct quad {
+    int32_t a, b, c, d;
+} quad;
+
+INLINE quad quad_load(const int8_t *from) { return (quad){from[0], from[1], from[2], from[3]}; }
+
+INLINE vi vi_dot(vi sum, const int8_t *weights, quad q) {
+    return sum + weights[0] * q.a + weights[1] * q.b + weights[2] * q.c + weights[3] * q.d;
+}

@@ -1,0 +1,73 @@
+/* Words for the enumerations. A switch, so that the compiler notices a missing one. */
+#include "internal.h"
+
+const char *sw_status_text(sw_status status) {
+    switch (status) {
+    case SW_OK: return "ok";
+    case SW_IDLE: return "no assessment is due";
+    case SW_NEEDS_NETWORK: return "the model's network runs elsewhere";
+    case SW_BAD_ARGUMENT: return "an argument is out of range";
+    case SW_TOO_SMALL: return "the memory is too small";
+    case SW_QUEUE_FULL: return "the queue is full; assess more often";
+    case SW_NOT_FINITE: return "a value is NaN or infinite";
+    case SW_NOT_A_MODEL: return "it is not a steerwake model";
+    case SW_NEWER_MODEL: return "the model has a newer version; upgrade steerwake";
+    case SW_CUT_OFF_MODEL: return "the model is cut off; copy it again";
+    case SW_DAMAGED_MODEL: return "the model is damaged or altered; copy or export it again";
+    case SW_SELF_TEST_FAILED: return "this runtime gets the model's test vectors wrong";
+    }
+    return "unknown status";
+}
+
+const char *sw_signal_name(sw_signal signal) {
+    switch (signal) {
+    case SW_STEERING_ANGLE: return "steering_angle";
+    case SW_SPEED: return "speed";
+    case SW_THROTTLE: return "throttle";
+    case SW_ACCEL_LONG: return "accel_long";
+    case SW_ACCEL_LAT: return "accel_lat";
+    case SW_YAW_RATE: return "yaw_rate";
+    case SW_BRAKE: return "brake";
+    case SW_TURN_SIGNAL: return "turn_signal";
+    case SW_LANE_ASSIST: return "lane_assist";
+    case SW_CRUISE: return "cruise";
+    }
+    return "unknown";
+}
+
+const char *sw_state_name(sw_state state) {
+    switch (state) {
+    case SW_WARMING_UP: return "warming_up";
+    case SW_MONITORING: return "monitoring";
+    case SW_INACTIVE: return "inactive";
+    case SW_DEGRADED: return "degraded";
+    }
+    return "unknown";
+}
+
+const char *sw_alert_name(sw_alert alert) {
+    switch (alert) {
+    case SW_NO_ALERT: return "none";
+    case SW_ADVISORY: return "advisory";
+    case SW_WARNING: return "warning";
+    }
+    return "unknown";
+}
+
+const char *sw_reason_name(sw_reason reason) {
+    switch (reason) {
+    case SW_NO_REASON: return "";
+    case SW_LOW_SPEED: return "speed is under 50 km/h";
+    case SW_ASSISTED: return "lane assist is steering";
+    case SW_MISSING: return "is missing";
+    case SW_STUCK: return "is stuck";
+    case SW_OUT_OF_SCALE: return "is on a scale that training never saw; check its unit";
+    case SW_NETWORK_FAILED: return "the network gave no usable result";
+    }
+    return "unknown";
+}
+
+const char *sw_level_name(int level) {
+    static const char *const names[SW_MAX_LEVELS] = {"awake", "fatigued", "very_fatigued"};
+    return level >= 0 && level < SW_MAX_LEVELS ? names[level] : "unknown";
+}

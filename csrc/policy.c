@@ -1,0 +1,55 @@
+/* Probabilities to alerts. Evidence is counted in seconds of certain fatigue: it rises while the
+ * probability of fatigue is over the model's threshold, and falls while it is under. */
+#include "internal.h"
+
+#define MOST_EVIDENCE 150.0f
+/* With a long hop, one assessment must still not raise an alert by itself. */
+#define LONGEST_STEP 10.0f
+#define COOL_DOWN (60 * SW_SECOND)
+
+static const struct {
+    float raise_at, clear_at;
+    int64_t quiet_when_acknowledged;
+} ALERTS[] = {
+    [SW_ADVISORY] = {30.0f, 5.0f, 300 * SW_SECOND},
+    [SW_WARNING] = {120.0f, 75.0f, 120 * SW_SECOND},
+};
+
+void sw_policy_init(sw_policy *policy, float threshold) {
+    *policy = (sw_policy){.threshold = threshold, .quiet_until = INT64_MIN};
+}
+
+static void silence(sw_policy *policy, sw_alert alert, int64_t until) {
+    policy->silenced = alert;
+    policy->quiet_until = until;
+}
+
+void sw_policy_observe(sw_policy *policy, int64_t time, float seconds, const float *probabilities,
+                       int levels) {
+    float excess = 1.0f - probabilities[0] - policy->threshold;
+    float pace = excess / (excess > 0.0f ? 1.0f - policy->threshold : policy->threshold);
+    if (pace > 0.0f && levels > 2) pace *= 1.0f + probabilities[2];
+    float evidence = policy->evidence + pace * (seconds < LONGEST_STEP ? seconds : LONGEST_STEP);
+    policy->evidence = evidence < 0.0f ? 0.0f : evidence > MOST_EVIDENCE ? MOST_EVIDENCE : evidence;
+
+    if (policy->evidence >= ALERTS[SW_WARNING].raise_at) {
+        policy->raised = SW_WARNING;
+    } else if (policy->raised == SW_NO_ALERT) {
+        if (policy->evidence >= ALERTS[SW_ADVISORY].raise_at) policy->raised = SW_ADVISORY;
+    } else if (policy->evidence <= ALERTS[SW_ADVISORY].clear_at) {
+        policy->raised = SW_NO_ALERT;
+        silence(policy, SW_ADVISORY, time + COOL_DOWN);
+    } else if (policy->evidence <= ALERTS[SW_WARNING].clear_at) {
+        policy->raised = SW_ADVISORY;
+    }
+}
+
+sw_alert sw_policy_alert(const sw_policy *policy, int64_t time) {
+    bool quiet = time < policy->quiet_until && policy->raised <= policy->silenced;
+    return quiet ? SW_NO_ALERT : policy->raised;
+}
+
+void sw_policy_acknowledge(sw_policy *policy, int64_t time) {
+    sw_alert alert = sw_policy_alert(policy, time);
+    if (alert != SW_NO_ALERT) silence(policy, alert, time + ALERTS[alert].quiet_when_acknowledged);
+}
