@@ -1,0 +1,17 @@
+"""What runs in a vehicle. docs/python-api.md is the reference."""
+
+from steerwake.core.errors import InputError
+from steerwake.edge.backends import load
+from steerwake.edge.features import FEATURE_NAMES, window_features
+from steerwake.edge.model import Model
+from steerwake.edge.monitor import Assessment, Monitor
+
+__all__ = [
+    "FEATURE_NAMES",
+    "Assessment",
+    "InputError",
+    "Model",
+    "Monitor",
+    "load",
+    "window_features",
+]

@@ -1,0 +1,41 @@
+"""The C monitor, with its memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from steerwake.core.grid import report_cleaning
+from steerwake.core.logs import Log
+from steerwake.core.native import END_OF_LOG, check, ffi, lib
+from steerwake.core.signals import signal_bits
+from steerwake.edge.image import Image
+
+
+class CoreMonitor:
+    """After each step of `replay`, `report` holds an assessment."""
+
+    def __init__(self, image: Image, mapped: Iterable[str], allow_simulated: bool = False) -> None:
+        self._image = image
+        options = ffi.new(
+            "sw_options *",
+            {"mapped": signal_bits(mapped), "queue": 1, "allow_simulated": allow_simulated},
+        )
+        size = lib.sw_monitor_size(image.view, options)
+        self._memory, handle = ffi.new("char[]", size), ffi.new("sw_monitor **")
+        check(lib.sw_monitor_init(handle, self._memory, size, image.view, options), "the monitor")
+        self.handle = handle[0]
+        self.grid = lib.sw_monitor_grid(self.handle)
+        self.report = ffi.new("sw_assessment *")
+
+    def replay(self, rows: Any, count: int) -> Iterator[int]:
+        """Yields SW_OK or SW_NEEDS_NETWORK for each assessment that these sw_rows bring."""
+        position = ffi.new("size_t *")
+        while (
+            status := lib.sw_monitor_replay(self.handle, rows, count, position, self.report)
+        ) != lib.SW_IDLE:
+            yield status
+
+    def replay_log(self, log: Log) -> Iterator[int]:
+        for rows in chain(log.rows, [END_OF_LOG]):
+            yield from self.replay(ffi.from_buffer("sw_row[]", rows), len(rows))
+        report_cleaning(self.grid, log.path)

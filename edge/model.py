@@ -1,0 +1,58 @@
+"""A loaded model, whatever runs its network."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from steerwake.core.errors import InputError
+from steerwake.core.logs import open_log
+from steerwake.core.native import Floats, check, ffi, lib
+from steerwake.core.signals import LEVELS
+from steerwake.core.vehicle import Vehicle
+from steerwake.edge.image import Image
+from steerwake.edge.windows import extract_windows
+
+
+class Model(ABC):
+    runtime: str  # what runs the network, in words
+
+    def __init__(self, image: Image, content: bytes) -> None:
+        self.image = image
+        self.pipeline = pipeline = image.pipeline
+        self.identity = hashlib.sha256(content).hexdigest()[:16]
+        self.levels = list(LEVELS[: pipeline.levels])
+        self.feature_names = [entry.name for entry in pipeline.inputs]
+        self.input_shape = (pipeline.steps, len(pipeline.inputs))
+        self.trained_on = pipeline.trained_on
+
+    @abstractmethod
+    def _run(self, sequences: Floats) -> Floats:
+        """Finite [batch, steps, n] to [batch, levels]."""
+
+    def _batch_shape(self, sequences: Floats) -> tuple[int, ...]:
+        if sequences.shape[-2:] != self.input_shape:
+            raise InputError(f"the model takes {self.input_shape} features, not {sequences.shape}")
+        return sequences.shape[:-2]
+
+    def predict(self, sequence: ArrayLike) -> Floats:
+        """Unscaled features, [..., steps, n], to probabilities, [..., levels]."""
+        sequences = np.ascontiguousarray(sequence, np.float32)
+        shape = (*self._batch_shape(sequences), len(self.levels))
+        if not np.isfinite(sequences).all():
+            check(lib.SW_NOT_FINITE, "the sequence")
+        if not sequences.size:
+            return np.empty(shape, np.float32)
+        return self._run(sequences.reshape(-1, *self.input_shape)).reshape(shape)
+
+    def sequences(self, signal_table: Any, vehicle: Vehicle | None = None) -> Floats:
+        """Every sequence that the monitor would assess in a log or data frame: [count, steps, n]."""
+        windows = extract_windows(self.pipeline, open_log(signal_table, vehicle))
+        return windows.features[windows.ends[:, None] + np.arange(1 - self.pipeline.steps, 1)]
+
+    def self_test(self, subject: object) -> None:
+        probabilities = np.ascontiguousarray(self.predict(self.image.test_sequences), np.float32)
+        status = lib.sw_model_check(self.image.view, ffi.from_buffer("float[]", probabilities))
+        check(status, f"{subject}, on {self.runtime}")

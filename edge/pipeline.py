@@ -1,0 +1,50 @@
+"""Everything about a model but its weights."""
+
+from dataclasses import dataclass
+
+from steerwake.core.errors import InputError
+from steerwake.core.grid import millihertz
+from steerwake.core.native import lib
+from steerwake.core.signals import ANALOG, SIGNALS
+from steerwake.edge.features import Input
+
+ANY_SWING = ((0.0, float("inf")),) * len(ANALOG)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    rate: float = 10.0
+    window: int = 256
+    hop: int = 50
+    steps: int = 20
+    inputs: tuple[Input, ...] = ()
+    levels: int = 3
+    alert_threshold: float = 0.5
+    swings: tuple[tuple[float, float], ...] = ANY_SWING  # each signal's believable range
+    sources: tuple[str, ...] = ("unknown",)  # of the training data
+
+    def __post_init__(self) -> None:
+        millihertz(self.rate)
+        for name, value, least, most in (
+            ("window", self.window, lib.SW_MIN_WINDOW, lib.SW_MAX_WINDOW),
+            ("hop", self.hop, 1, lib.SW_MAX_HOP),
+            ("steps", self.steps, 1, lib.SW_MAX_STEPS),
+        ):
+            if not least <= value <= most:
+                raise InputError(f"{name} is {value}; use {least} to {most}")
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        return tuple(SIGNALS[index] for index in sorted({entry.signal for entry in self.inputs}))
+
+    @property
+    def context_seconds(self) -> float:
+        return (self.window + (self.steps - 1) * self.hop) / self.rate
+
+    @property
+    def trained_on(self) -> str:
+        return "+".join(self.sources)
+
+    @property
+    def simulated(self) -> bool:
+        return "simulated" in self.sources

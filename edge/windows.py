@@ -1,0 +1,49 @@
+"""A log's window features, taken from the running monitor, so that what is trained is what runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steerwake.core.logs import Log
+from steerwake.core.native import Floats, ffi, lib
+from steerwake.core.signals import ANALOG, signals_in
+from steerwake.edge.core_monitor import CoreMonitor
+from steerwake.edge.image import Image, pack_image
+from steerwake.edge.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Windows:
+    features: Floats  # [windows, n]
+    swings: Floats  # [windows, analog signals]
+    times: NDArray[np.int64]  # at which each window ends
+    ends: NDArray[np.int64]  # the windows that end a sequence which the monitor assesses
+    seen: tuple[str, ...]  # the signals that had a value
+    start: int
+    end: int
+
+
+def extract_windows(pipeline: Pipeline, log: Log) -> Windows:
+    monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline"), log.sources)
+    handle, report = monitor.handle, monitor.report
+    latest = ffi.new("float[]", len(pipeline.inputs))
+    features, swings = bytearray(), bytearray()
+    times, ends = [], []
+    for status in monitor.replay_log(log):
+        if report.new_window:
+            if status == lib.SW_NEEDS_NETWORK:
+                ends.append(len(times))
+            times.append(report.time)
+            lib.sw_monitor_sequence(handle, 1, latest)
+            features += ffi.buffer(latest)
+            swings += ffi.buffer(lib.sw_monitor_swings(handle), 4 * len(ANALOG))
+    return Windows(
+        features=np.frombuffer(features, np.float32).reshape(-1, len(pipeline.inputs)),
+        swings=np.frombuffer(swings, np.float32).reshape(-1, len(ANALOG)),
+        times=np.array(times, np.int64),
+        ends=np.array(ends, np.int64),
+        seen=signals_in(monitor.grid.seen),
+        start=monitor.grid.began if log.start is None else log.start,
+        end=monitor.grid.now,
+    )

@@ -1,0 +1,64 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+
+vehicle = click.option("--vehicle", metavar="PROFILE", help="A vehicle profile, or j1939.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."
+)
+providers = click.option(
+    "--provider",
+    "providers",
+    multiple=True,
+    metavar="NAME",
+    help="An ONNX Runtime provider, such as cuda or tensorrt. Repeat it in order of preference.",
+)
+
+
+def output(what: str) -> Callable[[Command], Command]:
+    return click.option("-o", "--output", type=PATH, required=True, help=what)
+
+
+def training(command: Command) -> Command:
+    for option in reversed(
+        [
+            click.option(
+                "--recipe",
+                type=click.Choice(["default", "paper"]),
+                default="default",
+                help="Which features, and how to train on them.",
+            ),
+            click.option(
+                "--budget",
+                type=click.Choice(["quick", "full"]),
+                default="quick",
+                help="8 whales × 5 generations, or 20 × 20 on three splits.",
+            ),
+            seed,
+            click.option("--rate", type=float, default=10.0, help="Of the grid, in Hz."),
+            click.option("--window", type=int, default=256, help="Samples in a window."),
+            click.option("--hop", type=int, default=50, help="Samples between windows."),
+            click.option("--steps", type=int, default=20, help="Windows in a sequence."),
+            click.option(
+                "--max-weights",
+                type=click.IntRange(1000),
+                help="A cap on the network's size; an int8 weight takes a byte.",
+            ),
+            click.option(
+                "--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]"
+            ),
+            click.option(
+                "--scheduler", metavar="ADDRESS", help="A Dask scheduler to spread the work over."
+            ),
+        ]
+    ):
+        command = option(command)
+    return command

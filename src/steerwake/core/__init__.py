@@ -1,0 +1,1 @@
+"""Signals, vehicle profiles, log readers and errors."""

@@ -1,0 +1,146 @@
+"""A vehicle profile and its DBC files, as the C core's decode table."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cantools.database import Database, Message, Signal
+
+from steerwake.core.errors import InputError, suggest
+from steerwake.core.files import read_text
+from steerwake.core.native import ffi, lib
+from steerwake.core.signals import SIGNALS
+from steerwake.core.vehicle import Source, Vehicle
+
+_MESSAGE = re.compile(r"^\s*BO_\s+(\d+)", re.MULTILINE)
+_ANNOTATION = re.compile(r'^\s*(?:BA_\s+"[^"]*"\s+(?:BO_|SG_)|VAL_)\s+(\d+)\s[^;]*;', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class DbcSignal:
+    message: Message
+    signal: Signal
+    j1939: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.message.name}.{self.signal.name}"
+
+
+@dataclass(frozen=True)
+class DecodeTable:
+    rules: Any  # sw_rule[]
+    names: tuple[str, ...]  # of each rule's DBC signal
+    buses: tuple[str, ...]  # those that the rules name, by index
+
+    @property
+    def sources(self) -> dict[str, str]:
+        parts: dict[str, list[str]] = {}
+        for rule, name in zip(self.rules, self.names, strict=True):
+            parts.setdefault(SIGNALS[rule.signal], []).append(name)
+        return {signal: " + ".join(names) for signal, names in parts.items()}
+
+
+def read_dbc(paths: Iterable[Path], j1939: bool = False) -> list[DbcSignal]:
+    found: dict[str, DbcSignal] = {}
+    for path in paths:
+        content = read_text(path, 1 << 26)
+        # Real files annotate messages that they do not define, and cantools refuses those.
+        defined = set(_MESSAGE.findall(content))
+        orphans = {m[0] for m in _ANNOTATION.finditer(content) if m[1] not in defined}
+        for orphan in orphans:
+            content = content.replace(orphan, "\n" * orphan.count("\n"))
+        database = Database(strict=False)
+        try:
+            database.add_dbc_string(content)
+        except Exception as error:  # cantools lets its parser's own errors through
+            raise InputError(f"{path}: is not a readable DBC: {error}") from error
+        says_j1939 = j1939 or bool(re.search(r'BA_\s+"ProtocolType"\s+"J1939"', content))
+        for message in database.messages:
+            is_j1939 = message.is_extended_frame and (says_j1939 or message.protocol == "j1939")
+            signals = (DbcSignal(message, signal, is_j1939) for signal in message.signals)
+            found |= {entry.name: entry for entry in signals}
+    return list(found.values())
+
+
+def decode_table(vehicle: Vehicle, catalogue: list[DbcSignal] | None = None) -> DecodeTable:
+    catalogue = catalogue or read_dbc(vehicle.dbc, vehicle.j1939)
+    sources = {signal: source for signal, source in vehicle.sources.items() if signal != "time"}
+    buses = tuple(sorted({source.bus for source in sources.values() if source.bus}))
+    rules, names = [], []
+    for signal, source in sources.items():
+        where = f"{vehicle.path}, {signal}"
+        if not source.names:
+            raise InputError(f'{where}: say which DBC signal it is, as from = "MESSAGE.SIGNAL"')
+        parts = [_find(name, catalogue, where) for name in source.names]
+        for part in parts:
+            unit = part.signal.unit or parts[0].signal.unit or ""
+            factor = source.factor(signal, part.name, unit, vehicle.path)
+            rule = _rule(part, source, factor, where)
+            rule["signal"] = SIGNALS.index(signal)
+            rule["bus"] = buses.index(source.bus) if source.bus else lib.SW_ANY_BUS
+            rules.append(rule)
+            names.append(part.name)
+    if not 0 < len(rules) <= lib.SW_MAX_RULES:
+        raise InputError(f"{vehicle.path}: [signals] must name 1 to {lib.SW_MAX_RULES} DBC signals")
+    if any(len(bus.encode()) >= lib.SW_BUS_NAME for bus in buses):
+        raise InputError(f"{vehicle.path}: a bus name has at most {lib.SW_BUS_NAME - 1} bytes")
+    return DecodeTable(ffi.new("sw_rule[]", rules), tuple(names), buses)
+
+
+def _find(name: str, catalogue: list[DbcSignal], where: str) -> DbcSignal:
+    wanted = name.strip().lower()
+    matches = [entry for entry in catalogue if entry.name == name] or [
+        entry for entry in catalogue if wanted in (entry.name.lower(), entry.signal.name.lower())
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    fault = "is ambiguous" if matches else "is not in the DBC"
+    choices = (entry.name for entry in matches or catalogue)
+    raise InputError(f"{where}: {name!r} {fault}; {suggest(name, choices)}")
+
+
+def _field(signal: Signal, where: str) -> dict[str, int]:
+    if not (0 < signal.length <= 64 and 0 <= signal.start < 8 * lib.SW_MAX_PAYLOAD):
+        raise InputError(f"{where}: {signal.name} does not fit a CAN frame; check the DBC")
+    big_endian = signal.byte_order == "big_endian"
+    return {"start": signal.start, "bits": signal.length, "big_endian": big_endian}
+
+
+def identifier(entry: DbcSignal, sender: int | None = None) -> tuple[int, int]:
+    """The id of the entry's frames, and the mask of the bits that must match."""
+    frame_id = entry.message.frame_id | lib.SW_EXTENDED_ID * entry.message.is_extended_frame
+    if not entry.j1939:
+        return frame_id, 0xFFFFFFFF
+    # Match the parameter group. Below PDU format 240, its low byte is a destination address.
+    mask = lib.SW_EXTENDED_ID | (0x03FFFF00 if frame_id >> 16 & 0xFF >= 240 else 0x03FF0000)
+    return (frame_id & mask, mask) if sender is None else (frame_id & mask | sender, mask | 0xFF)
+
+
+def _rule(entry: DbcSignal, source: Source, factor: float, where: str) -> dict[str, Any]:
+    signal, bits = entry.signal, entry.signal.length
+    if source.sender is not None and not entry.j1939:
+        raise InputError(f"{where}: sender is for J1939; write j1939 = true above [signals]")
+    frame_id, mask = identifier(entry, source.sender)
+    integer = lib.SW_SIGNED if signal.is_signed else lib.SW_UNSIGNED
+    rule = {
+        "id": frame_id,
+        "id_mask": mask,
+        "field": _field(signal, where),
+        "encoding": lib.SW_IEEE_FLOAT if signal.is_float else integer,
+        "scale": signal.scale * factor,
+        "offset": signal.offset * factor,
+        "on_codes": sum(1 << code for code in set(source.on)),
+    }
+    if entry.j1939 and rule["encoding"] == lib.SW_UNSIGNED and 2 <= bits <= 32:
+        # The top codes mean "error" and "not available".
+        rule["first_invalid"] = 0xFB << (bits - 8) if bits >= 8 else (1 << bits) - 2
+    if signal.multiplexer_signal and signal.multiplexer_ids:
+        selector = entry.message.get_signal_by_name(signal.multiplexer_signal)
+        if selector.multiplexer_signal or len(signal.multiplexer_ids) > 1:
+            raise InputError(f"{where}: {entry.name} uses extended multiplexing; choose another")
+        rule["selector"] = _field(selector, where)
+        rule["selector_value"] = signal.multiplexer_ids[0]
+    return rule

@@ -1,0 +1,106 @@
+"""Reading what people save, and writing files whole or not at all."""
+
+import gzip
+import io
+import os
+import secrets
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import chardet
+
+from steerwake.core.errors import InputError, notices
+
+LONGEST_LINE = 1 << 16
+BLOCK = 1 << 22
+# Real logs shrink about tenfold, and constant ones a hundredfold.
+MOST_EXPANSION = 400
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+
+
+class _Unzipped(gzip.GzipFile):
+    """Stops at a cut-off end as a plain file would, and refuses a decompression bomb."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self.read1(-1 if size is None else size)
+
+    def read1(self, size: int = -1) -> bytes:
+        try:
+            data = super().read1(size)
+        except EOFError:
+            notices.warning("%s: the compressed file is cut off; read as far as it goes", self.name)
+            self._buffer = io.BytesIO()  # type: ignore[assignment]
+            return b""
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{self.name}: damaged gzip data ({error}); copy it again") from error
+        if self.tell() > 16 * BLOCK + MOST_EXPANSION * cast(IO[bytes], self.fileobj).tell():
+            raise InputError(
+                f"{self.name}: expands more than {MOST_EXPANSION}-fold; unzip it first"
+            )
+        return data
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], _Unzipped(path)) if zipped else path.open("rb")
+
+
+def open_text(path: Path) -> IO[str]:
+    with open_bytes(path) as file:
+        encoding = chardet.detect(file.read(LONGEST_LINE), include_encodings=_ENCODINGS)["encoding"]
+    return io.TextIOWrapper(open_bytes(path), encoding, errors="replace")
+
+
+def read_text(path: Path, most: int) -> str:
+    with open_text(path) as file:
+        content = file.read(most + 1)
+    if len(content) > most:
+        raise InputError(f"{path}: is over the limit of {most >> 20} MB for such a file")
+    return content
+
+
+def text_blocks(path: Path) -> Iterator[str]:
+    """Whole lines, a few megabytes at a time. Only the last block can lack its line end."""
+    with open_text(path) as file:
+        while block := file.read(BLOCK) + file.readline(LONGEST_LINE):
+            if len(block) - block.rfind("\n") > LONGEST_LINE:
+                raise InputError(f"{path}: has a line over the limit of {LONGEST_LINE} characters")
+            yield block
+
+
+def refuse_overwrite(output: Path, *inputs: Path) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is also an input; choose another name for the output")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that takes the place of `path`, even across a power cut, on success."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give a file name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        yield draft
+        _sync(draft)
+        draft.replace(path)
+        _sync(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,59 @@
+"""Cleaning and resampling, as the monitor does it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from steerwake.core.errors import InputError, notices
+from steerwake.core.native import END_OF_LOG, MICROSECONDS, ROW, Rows, ffi, lib
+from steerwake.core.signals import SIGNALS
+
+
+def millihertz(rate: float) -> int:
+    least, most = lib.SW_MIN_MILLIHERTZ / 1000, lib.SW_MAX_MILLIHERTZ / 1000
+    if not least <= rate <= most:
+        raise InputError(f"a rate of {rate:g} Hz is out of range; use {least:g} to {most:g}")
+    return round(rate * 1000)
+
+
+def resample(chunks: Iterable[Rows], rate: float, subject: object) -> Iterator[Rows]:
+    """At a rate of 0 the rows pass as they are, and only their clock is reported on."""
+    grid = ffi.new("sw_grid *")
+    lib.sw_grid_init(grid, millihertz(rate or 1))
+    for rows in chain(chunks, [END_OF_LOG]):
+        pointer, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")
+        while position[0] < len(rows):
+            out = np.empty(1 << 16, ROW)
+            count = lib.sw_resample(
+                grid, pointer, len(rows), position, ffi.from_buffer("sw_row[]", out), len(out)
+            )
+            if rate:
+                yield out[:count].copy()
+        if not rate:
+            yield rows
+    (report_cleaning if rate else _report_clock)(grid, subject)
+
+
+def _report_clock(grid: Any, subject: object) -> None:
+    if grid.steps_back:
+        notices.warning(
+            "%s: the clock steps back %d time(s), by up to %g s; samples keep their order",
+            *(subject, grid.steps_back, grid.longest_step_back / MICROSECONDS),
+        )
+    if grid.gaps:
+        notices.warning(
+            "%s: the clock jumps forward, or the data pauses, in %d gap(s) of up to %g s; no window spans one",
+            *(subject, grid.gaps, grid.longest_gap / MICROSECONDS),
+        )
+
+
+def report_cleaning(grid: Any, subject: object) -> None:
+    _report_clock(grid, subject)
+    for signal, channel in zip(SIGNALS, grid.channels, strict=True):
+        if channel.impossible or channel.spikes:
+            notices.warning(
+                "%s: dropped %d impossible value(s) and %d lone spike(s) of %s",
+                *(subject, channel.impossible, channel.spikes, signal),
+            )

@@ -1,0 +1,117 @@
+"""The containers of a table (CSV, Parquet, JSON Lines, memory), each as named columns in chunks."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from steerwake.core.errors import InputError
+from steerwake.core.files import text_blocks
+from steerwake.core.logs.sheet import LINE, open_sheet
+from steerwake.core.signals import ANALOG, recognise, squash, unit_factor
+from steerwake.core.vehicle import Vehicle
+
+
+@dataclass(frozen=True)
+class Container:
+    path: Path | str
+    format: str
+    names: list[str]
+    chunks: Callable[[list[str]], Iterator[pl.DataFrame]]  # these columns, and LINE
+    units: dict[str, str] = field(default_factory=dict)
+    place: str = "line"
+    comma_is_likely: bool = False
+
+
+def _is_unit(cell: str) -> bool:
+    return any(unit_factor(signal, cell) for signal in ("time", *ANALOG))
+
+
+def open_csv(path: Path, vehicle: Vehicle) -> Container:
+    asked = {squash(name) for source in vehicle.sources.values() for name in source.names}
+
+    def score(cells: list[str]) -> float:
+        """A title may name a signal too, but hardly two, and a data row has numbers."""
+        known = sum(bool(recognise(cell)) or squash(cell) in asked for cell in cells)
+        words = [cell for cell in cells if cell[:1].isalpha()]
+        if any(cell.lstrip("-")[:1].isdigit() for cell in cells):
+            known /= 4
+        return known + len(words) / 1000
+
+    sheet = open_sheet(path, score)
+    has_units = any(map(_is_unit, sheet.next_row)) and not any(
+        cell.lstrip("-")[:1].isdigit() and not _is_unit(cell) for cell in sheet.next_row
+    )
+    below = [cell.strip("[]()-") for cell in sheet.next_row] if has_units else []
+
+    def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
+        positions = {str(sheet.header.index(name)): name for name in wanted}
+        return (chunk.rename(positions) for chunk in sheet.chunks(list(map(int, positions))))
+
+    units = dict(zip(sheet.header, below, strict=False))
+    return Container(path, "CSV", sheet.header, chunks, units, "line", sheet.separator == ";")
+
+
+def open_parquet(path: Path, vehicle: Vehicle) -> Container:
+    def guarded(read: Callable[[], Any]) -> Any:
+        try:
+            return read()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise InputError(f"{path}: is not a whole Parquet file; copy it again") from error
+
+    table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+
+    def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
+        step = 1 << 19
+        for start in range(0, guarded(table.select(pl.len()).collect).item(), step):
+            chunk = guarded(table.select(wanted).slice(start, step).collect)
+            yield chunk.with_row_index(LINE, start + 1)
+
+    return Container(path, "Parquet", guarded(table.collect_schema).names(), chunks, place="row")
+
+
+def open_json_lines(path: Path, vehicle: Vehicle) -> Container:
+    def blocks() -> Iterator[pl.DataFrame]:
+        line = 1
+        for block in filter(str.strip, text_blocks(path)):
+            try:
+                chunk = pl.read_ndjson(block.encode(), infer_schema_length=None)
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+                raise InputError(
+                    f"{path}, line {line + _first_fault(block)}: is not a flat JSON object"
+                ) from error
+            yield chunk.with_row_index(LINE, line)
+            line += block.count("\n")
+
+    def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
+        for chunk in blocks():
+            yield chunk.select(
+                LINE, *(chunk.get_column(name, default=pl.lit(None).alias(name)) for name in wanted)
+            )
+
+    # A key may first appear anywhere.
+    names = {name: None for chunk in blocks() for name in chunk.columns if name != LINE}
+    return Container(path, "JSON Lines", list(names), chunks)
+
+
+def _first_fault(block: str) -> int:
+    for index, line in enumerate(block.split("\n")):
+        try:
+            if not isinstance(json.loads(line.strip() or "{}"), dict):
+                return index
+        except (ValueError, RecursionError):
+            return index
+    return 0
+
+
+def in_memory(table: Any) -> Container:
+    """A Polars or pandas data frame, or a mapping from names to arrays."""
+    frame = pl.DataFrame(table, strict=False).with_row_index(LINE)
+
+    def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
+        return frame.select(LINE, *(frame[name] for name in wanted)).iter_slices(1 << 19)
+
+    return Container("the table", "table", frame.columns[1:], chunks, place="row")

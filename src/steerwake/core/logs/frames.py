@@ -1,0 +1,104 @@
+"""Frames of any format through the C decoder, with an account of each one."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from steerwake.core.dbc import DecodeTable
+from steerwake.core.errors import InputError, notices
+from steerwake.core.logs.log import Log
+from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib
+from steerwake.core.signals import SIGNALS
+
+_NO_SENDER = 0xFFFF
+
+
+@dataclass
+class FrameSource:
+    """What a reader of frames needs, and what it learns."""
+
+    path: Path
+    buses: list[str] = field(default_factory=list)  # a frame's bus is an index into these
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def bus_index(self, name: str) -> int:
+        if name not in self.buses:
+            if len(self.buses) == lib.SW_MAX_BUSES:
+                raise InputError(f"{self.path}: has over {lib.SW_MAX_BUSES} buses; split it")
+            self.buses.append(name)
+        return self.buses.index(name)
+
+
+def decode(
+    log: Log, source: FrameSource, chunks: Iterable[Frames], table: DecodeTable
+) -> Iterator[Rows]:
+    decoder = ffi.new("sw_decoder *")
+    check(lib.sw_decoder_init(decoder, table.rules, len(table.rules)), "the decode table")
+    heard: set[int] = set()
+    last_frame, last_row = 0, None
+    for frames in chunks:
+        if not len(frames):
+            continue
+        if log.start is None:
+            log.start = int(frames["time"][0])
+        last_frame = int(frames["time"][-1])
+        heard.update(np.flatnonzero(np.bincount(frames["bus"])).tolist())
+        rows = np.empty(len(frames), ROW)
+        count = lib.sw_decode(
+            decoder,
+            ffi.from_buffer("sw_frame[]", frames),
+            len(frames),
+            ffi.from_buffer("sw_row[]", rows),
+        )
+        source.counts.update(frames=len(frames), decoded=count)
+        if count:
+            last_row = int(rows["time"][count - 1])
+            yield rows[:count].copy()
+    # The bus went on after our messages stopped, which the monitor must see.
+    if last_row is not None and last_frame - last_row > MICROSECONDS:
+        yield empty_rows([last_frame])
+    _account(source, decoder, table, [source.buses[index] for index in sorted(heard)])
+    log.counts = dict(source.counts)
+
+
+def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[str]) -> None:
+    path = source.path
+    if not source.counts["frames"]:
+        raise InputError(f"{path}: has no CAN data frames")
+    if absent := [bus for bus in table.buses if bus not in heard]:
+        raise InputError(
+            f"{path}: has no frames on {absent[0]}, only on {', '.join(heard)}. "
+            f'In the vehicle profile, write bus = "{heard[0]}"'
+        )
+    for name, rule, state in zip(table.names, table.rules, decoder.states, strict=False):
+        signal = SIGNALS[rule.signal]
+        for count, kind, what in (
+            (state.too_short, "too_short", "are too short to hold it"),
+            (state.not_data, "not_available", 'say "not available"'),
+            (state.from_others, "other_sender", None),
+        ):
+            if count:
+                source.counts[f"{signal}.{kind}"] = count
+            if count and what:
+                notices.warning("%s: %s: %d frames of %s %s", path, signal, count, name, what)
+        if state.other_sender != _NO_SENDER:
+            notices.warning("%s: %s: %s", path, signal, _two_senders(state, source.buses, signal))
+
+
+def _two_senders(state: Any, buses: list[str], signal: str) -> str:
+    (bus, address), (other_bus, other_address) = (
+        divmod(sender, 256) for sender in (state.sender, state.other_sender)
+    )
+    if bus != other_bus:
+        used, other, line = buses[bus], buses[other_bus], f'bus = "{buses[other_bus]}"'
+    else:
+        used, other = f"sender 0x{address:02X}", f"sender 0x{other_address:02X}"
+        line = f"sender = 0x{other_address:02X}"
+    return (
+        f"comes from both {used} and {other}. Only {used} is used; to choose, add {line} "
+        f"to {signal} in the vehicle profile"
+    )

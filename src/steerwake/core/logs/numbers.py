@@ -1,0 +1,88 @@
+"""Cells of text as numbers, with a decimal point or comma."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from steerwake.core.errors import InputError
+
+_NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"]
+_SWITCH_WORDS = dict.fromkeys(["true", "on", "yes", "wahr", "vrai"], "1") | dict.fromkeys(
+    ["false", "off", "no", "falsch", "faux"], "0"
+)
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Stripped, and null where a cell says that it has no value."""
+    cells = cells.str.strip_chars(" \t\u00a0\"'")
+    return cells.set(cells.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
+
+
+def _shows_decimal_mark(cells: pl.Series, mark: str) -> bool:
+    """Whether some cell has the mark where it cannot be grouping thousands."""
+    grouped = rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+$"
+    last_mark = rf"^[-+]?[\d.,]*\{mark}\d*([eE][-+]?\d+)?$"
+    return bool((cells.str.contains(last_mark) & ~cells.str.contains(grouped)).any())
+
+
+@dataclass
+class Numbers:
+    """Reads the number columns of one file, which tell each other what a comma means."""
+
+    comma_is_likely: bool  # as in a file of semicolons
+    marks: dict[str, str] = field(default_factory=dict)  # by column, once a cell has shown it
+    saw_comma: bool = False
+
+    def learn(self, columns: list[pl.Series]) -> None:
+        texts = [cells for cells in columns if cells.dtype == pl.String]
+        self.saw_comma |= any(cells.str.contains(",", literal=True).any() for cells in texts)
+        for cells in texts if self.saw_comma else ():
+            if cells.name not in self.marks:
+                shown = [mark for mark in ",." if _shows_decimal_mark(tidy(cells), mark)]
+                if shown:
+                    self.marks[cells.name] = shown[0]
+
+    def read(
+        self, cells: pl.Series, locate: Callable[[int], str], switch: bool = False
+    ) -> pl.Series:
+
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+            return cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
+        if cells.dtype.is_nested() or cells.dtype.is_temporal() or cells.dtype == pl.Binary:
+            raise InputError(f"{locate(0)}: holds {cells.dtype}, not numbers")
+        cells = cells.cast(pl.String)
+        numbers = cells.cast(pl.Float64, strict=False)
+        if not self.saw_comma and numbers.null_count() == cells.null_count():
+            return numbers
+        cells = tidy(cells)
+        plain = cells.str.replace("−", "-")
+        if switch:
+            plain = plain.str.to_lowercase().replace(_SWITCH_WORDS)
+        numbers = self._with_points(plain, locate).cast(pl.Float64, strict=False)
+        wrong = (numbers.is_null() & cells.is_not_null()).arg_true()
+        if len(wrong):
+            raise InputError(
+                f"{locate(wrong[0])}: {cells[wrong[0]][:40]!r} is not a number like the others; "
+                "correct it or leave the cell empty"
+            )
+        return numbers
+
+    def _with_points(self, cells: pl.Series, locate: Callable[[int], str]) -> pl.Series:
+        mark = self.marks.get(cells.name) or self._likely_mark(cells, locate)
+        group = r"[,\s'’]" if mark == "." else r"[.\s'’]"
+        grouped = cells.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{mark}\d*)?$")
+        cells = cells.str.replace_all(group, "").zip_with(grouped.fill_null(False), cells)
+        return cells.str.replace(",", ".", literal=True) if mark == "," else cells
+
+    def _likely_mark(self, cells: pl.Series, locate: Callable[[int], str]) -> str:
+        others = set(self.marks.values())
+        if len(others) == 1:
+            return others.pop()
+        commas = cells.str.contains(",", literal=True).arg_true()
+        if len(commas) and not self.comma_is_likely:
+            raise InputError(
+                f"{locate(commas[0])}: the comma in {cells[commas[0]]!r} may mark decimals or "
+                "thousands; save the numbers with decimal points and no grouping"
+            )
+        return "," if len(commas) else "."

@@ -1,0 +1,200 @@
+"""Signal tables, wide (a column a signal) or long (time, name, value), as rows."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from steerwake.core.errors import InputError, notices
+from steerwake.core.logs.columns import Part, describe, find_parts, map_signals
+from steerwake.core.logs.containers import Container
+from steerwake.core.logs.log import Log, merge_by_time, put
+from steerwake.core.logs.numbers import Numbers, tidy
+from steerwake.core.logs.sheet import LINE
+from steerwake.core.logs.timeline import Timeline
+from steerwake.core.native import MICROSECONDS, Rows, empty_rows
+from steerwake.core.signals import ANALOG, squash
+from steerwake.core.vehicle import Vehicle
+
+_NAME_COLUMNS = ("name", "signal", "signalname", "channel", "variable", "parameter", "key", "pid")
+_VALUE_COLUMNS = ("value", "signalvalue", "physicalvalue", "val", "reading")
+_UNIT_COLUMNS = ("unit", "units")
+_MOST_NAMES = 100_000
+
+
+def read_table(container: Container, vehicle: Vehicle) -> Log:
+    name, value, unit = (
+        next((name for name in container.names if squash(name) in choices), None)
+        for choices in (_NAME_COLUMNS, _VALUE_COLUMNS, _UNIT_COLUMNS)
+    )
+    table = (
+        _Long(container, vehicle, name, value, unit)
+        if name and value
+        else _Wide(container, vehicle)
+    )
+    log = Log(container.path, container.format, describe(table.mapped))
+
+    def rows() -> Iterator[Rows]:
+        for chunk in table.rows():
+            if log.start is None and len(chunk):
+                log.start = int(chunk["time"][0])
+                table.timeline.check_pace(chunk)
+            log.counts["rows"] = log.counts.get("rows", 0) + len(chunk)
+            yield chunk
+        if log.start is None:
+            raise InputError(f"{container.path}: has a header and no rows of data")
+        if table.remarks:
+            log.counts["skipped"] = len(table.remarks)
+            notices.warning(
+                "%s: skipped %d row(s) without numbers, from %s %d on",
+                *(container.path, len(table.remarks), container.place, min(table.remarks)),
+            )
+
+    log.rows = rows()
+    return log
+
+
+class _Table:
+    mapped: dict[str, list[Part]]
+
+    def __init__(self, container: Container, vehicle: Vehicle) -> None:
+        self.container, self.vehicle = container, vehicle
+        self.numbers = Numbers(container.comma_is_likely)
+        self.remarks: set[int] = set()
+        parts = find_parts("time", container.names, container.units, vehicle, container.path)
+        if len(parts) != 1:
+            raise InputError(
+                f"{container.path}: has no time column among {container.names[:8]}. Name one "
+                '"time", or in a vehicle profile write time = { from = "NAME", unit = "s" }'
+            )
+        self.timeline = Timeline(parts[0], vehicle, self.numbers, container.path)
+        self.time = parts[0].name
+
+    def locator(self, chunk: pl.DataFrame, column: str) -> Callable[[int], str]:
+        container = self.container
+        return lambda row: f"{container.path}, {container.place} {chunk[LINE][row]}, {column}"
+
+    def timed(
+        self, values: list[str], labels: list[str]
+    ) -> Iterator[tuple[pl.DataFrame, NDArray[np.int64]]]:
+        """Chunks without their empty rows, remarks and repeated headers, and their times."""
+        for chunk in self.container.chunks(list(dict.fromkeys([self.time, *values, *labels]))):
+            data = _has_digits(chunk[self.time])
+            if not data.all():
+                for name in values:
+                    data |= _has_digits(chunk[name]) & (chunk[name].cast(pl.String) != name)
+                data = data.fill_null(False)
+                said = chunk[self.time].cast(pl.String).str.strip_chars() != ""
+                is_unit = chunk[self.time].cast(pl.String).str.strip_chars(
+                    "[]() "
+                ) == self.container.units.get(self.time, "")
+                self.remarks.update(chunk.filter(~data & said & ~is_unit)[LINE])
+                chunk = chunk.filter(data)
+            if len(chunk):
+                self.numbers.learn([chunk[name] for name in (self.time, *values)])
+                yield chunk, self.timeline.read(chunk[self.time], self.locator(chunk, self.time))
+
+    def values(self, chunk: pl.DataFrame, column: str, signal: str) -> NDArray[np.float64]:
+        switch = signal not in ANALOG
+        cells = self.numbers.read(chunk[column], self.locator(chunk, column), switch)
+        values = cells.cast(pl.Float64).to_numpy()
+        if not switch:
+            return values
+        source = self.vehicle.sources.get(signal)
+        on = np.isin(values, source.on) if source and source.on else values != 0
+        return np.where(np.isnan(values), np.nan, on)
+
+
+def _has_digits(cells: pl.Series) -> pl.Series:
+    """Whether each cell holds a number or a time, and not just a word or a remark."""
+    if cells.dtype != pl.String:
+        return cells.is_not_null()
+    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|\d:\d\d""").fill_null(
+        False
+    ) & ~cells.str.starts_with("#").fill_null(False)
+
+
+class _Wide(_Table):
+    def __init__(self, container: Container, vehicle: Vehicle) -> None:
+        super().__init__(container, vehicle)
+        names = [name for name in container.names if name != self.time]
+        self.mapped = map_signals(names, container.units, vehicle, container.path)
+
+    def rows(self) -> Iterator[Rows]:
+        columns = [part.name for parts in self.mapped.values() for part in parts]
+        for chunk, times in self.timed(columns, []):
+            rows = empty_rows(times)
+            for signal, parts in self.mapped.items():
+                values = [self.values(chunk, part.name, signal) * part.factor for part in parts]
+                put(rows, signal, sum(values[1:], values[0]))
+            yield rows
+
+
+class _Long(_Table):
+    """Read twice: first for its names, its units and its order."""
+
+    def __init__(
+        self, container: Container, vehicle: Vehicle, name: str, value: str, unit: str | None
+    ) -> None:
+        super().__init__(container, vehicle)
+        self.name, self.value = name, value
+        units: dict[str, set[str]] = {}
+        last: dict[str | None, int] = {}
+        steps_back: set[str | None] = set()  # names, and None for the file as a whole
+        for chunk, times in self.timed([value], [name, *filter(None, [unit])]):
+            survey = pl.DataFrame(
+                {
+                    "name": self.names(chunk),
+                    "time": times,
+                    "unit": tidy(chunk[unit].cast(pl.String)) if unit else None,
+                }
+            )
+            groups = survey.drop_nulls("name").partition_by("name", as_dict=True)
+            for (key,), group in [((None,), survey), *groups.items()]:
+                own_times = group["time"].to_numpy()
+                if (
+                    np.diff(own_times, prepend=last.get(key, own_times[0])).min()
+                    < -MICROSECONDS // 100
+                ):
+                    steps_back.add(key)
+                last[key] = own_times[-1]
+                if key is not None:
+                    units.setdefault(key, set()).update(group["unit"].drop_nulls().unique())
+            if len(units) > _MOST_NAMES:
+                raise InputError(f"{container.path}: {name} has over {_MOST_NAMES} different names")
+        first_units = {key: min(found, default="") for key, found in units.items()}
+        self.mapped = map_signals(list(units), first_units, vehicle, container.path)
+        used = {part.name for parts in self.mapped.values() for part in parts}
+        if mixed := [key for key in used if len(units[key]) > 1]:
+            raise InputError(
+                f"{container.path}: {mixed[0]} comes in {sorted(units[mixed[0]])}; use one unit"
+            )
+        # If only the file steps back, it is sorted by name. If a signal does, the clock did.
+        self.by_name = None in steps_back and not steps_back & used
+
+    def names(self, chunk: pl.DataFrame) -> pl.Series:
+        return chunk[self.name].cast(pl.String).str.strip_chars()
+
+    def rows(self) -> Iterator[Rows]:
+        for signal, parts in self.mapped.items():
+            if len(parts) > 1:
+                raise InputError(
+                    f"{self.container.path}: {signal} is a sum, which needs a wide table"
+                )
+        if self.by_name:
+            return merge_by_time(self.rows_of([signal]) for signal in self.mapped)
+        return self.rows_of(list(self.mapped))
+
+    def rows_of(self, signals: list[str]) -> Iterator[Rows]:
+        for chunk, times in self.timed([self.value], [self.name]):
+            rows, names = empty_rows(times), self.names(chunk)
+            wanted = np.zeros(len(rows), bool)
+            for signal in signals:
+                part = self.mapped[signal][0]
+                own = (names == part.name).fill_null(False)
+                values = np.full(len(rows), np.nan)
+                values[own.to_numpy()] = self.values(chunk.filter(own), self.value, signal)
+                put(rows, signal, values * part.factor)
+                wanted |= own.to_numpy()
+            yield rows[wanted]

@@ -1,0 +1,77 @@
+"""A table's time column as microseconds, and the checks that it means what it seems to."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from steerwake.core.errors import InputError, notices
+from steerwake.core.logs.clock import looks_like_clock, read_clock
+from steerwake.core.logs.columns import Part
+from steerwake.core.logs.numbers import Numbers, tidy
+from steerwake.core.native import MICROSECONDS, Rows, lib
+from steerwake.core.signals import unit_factor
+from steerwake.core.vehicle import Source, Vehicle, unit_cure
+
+_RECENT_YEARS = (946_684_800, 4_102_444_800)  # 2000 to 2100, in seconds since 1970
+_PLAUSIBLE_STEP = (50, 2_500_000)  # microseconds: 20 kHz, and the longest that a value is held
+
+
+class Timeline:
+    def __init__(self, part: Part, vehicle: Vehicle, numbers: Numbers, where: object) -> None:
+        self.name, self.numbers, self.where = part.name, numbers, where
+        self.source = vehicle.sources.get("time", Source())
+        self.unit_is_stated = bool(part.unit or self.source.unit or self.source.scale != 1)
+        self.factor = part.factor if self.unit_is_stated else None
+
+    def read(self, cells: pl.Series, locate: Callable[[int], str]) -> NDArray[np.int64]:
+        if isinstance(cells.dtype, pl.Datetime):
+            times = cells.dt.epoch("us")
+        elif isinstance(cells.dtype, pl.Duration):
+            times = cells.dt.total_microseconds()
+        elif cells.dtype == pl.Time:
+            times = cells.to_physical() // 1000
+        elif looks_like_clock(cells):
+            cure = f'In a vehicle profile, write time = {{ from = "{self.name}", day_first = true }} (or false)'
+            times = read_clock(tidy(cells), locate, self.source.day_first, cure)
+            self.unit_is_stated = True
+        else:
+            numbers = self.numbers.read(cells, locate).cast(pl.Float64)
+            self.factor = self.factor or self._factor_from_size(numbers[0] or 0)
+            times = (numbers * (self.factor * MICROSECONDS)).round().cast(pl.Int64, strict=False)
+        wrong = (~times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME)).fill_null(True).arg_true()
+        if len(wrong):
+            cell = cells[wrong[0]]
+            cure = "fill it in" if cell is None else unit_cure("time", self.name)
+            raise InputError(
+                f"{locate(wrong[0])}: {'an empty cell' if cell is None else cell} is not a possible time; {cure}"
+            )
+        return times.to_numpy()
+
+    def _factor_from_size(self, first: float) -> float:
+        """Seconds, unless the numbers only make sense as a finer count since 1970."""
+        for unit in ("ms", "us", "ns"):
+            factor = unit_factor("time", unit) or 1.0
+            if _RECENT_YEARS[0] < first * factor < _RECENT_YEARS[1]:
+                notices.warning("%s: %r is read as %s since 1970", self.where, self.name, unit)
+                return factor
+        return 1.0
+
+    def check_pace(self, rows: Rows) -> None:
+        """Refuses a clock by which even the busiest signal is implausibly slow or fast."""
+        present = ~np.isnan(rows["values"])
+        steps = np.diff(rows["time"][present[:, present.sum(axis=0).argmax()]])
+        if len(steps) < 3:
+            return
+        step, subject = float(np.median(steps)), f"{self.where}: {self.name!r}"
+        if step < 0 or (steps < -MICROSECONDS // 2).mean() > 0.2:
+            raise InputError(f"{subject} runs backwards; sort the rows by time, oldest first")
+        if (steps == 0).mean() > 0.6 and steps.max() > MICROSECONDS // 10:
+            raise InputError(f"{subject} repeats on most rows; save it with fractions of a second")
+        moving = float(np.median(steps[steps > 0])) if steps.any() else 0.0
+        if not _PLAUSIBLE_STEP[0] <= moving <= _PLAUSIBLE_STEP[1] and not self.unit_is_stated:
+            raise InputError(
+                f"{subject}, read as seconds, moves {moving / MICROSECONDS:g} s a sample. "
+                + unit_cure("time", self.name)
+            )

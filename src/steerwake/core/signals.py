@@ -1,0 +1,120 @@
+"""The signals, their units, and the names that people give them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from steerwake.core.native import lib, text
+
+SIGNALS = tuple(text(lib.sw_signal_name(index)) for index in range(lib.SW_SIGNALS))
+ANALOG = SIGNALS[: lib.SW_ANALOG_SIGNALS]
+LEVELS = tuple(text(lib.sw_level_name(index)) for index in range(lib.SW_MAX_LEVELS))
+
+_GRAVITY = 9.80665
+_DEGREES = math.degrees(1)
+_ACCELERATION = {
+    "m/s^2 mps2 m/s/s m/ss ms-2 ms2 m/sec2": 1.0,
+    "g": _GRAVITY,
+    "mg": _GRAVITY / 1000,
+    "ft/s^2": 0.3048,
+}
+# Spellings of a unit, and its size in ours, which comes first.
+_UNITS = {
+    "time": {
+        "s sec secs second seconds": 1.0,
+        "ms msec millis milliseconds": 1e-3,
+        "us μs usec micros microseconds": 1e-6,
+        "ns nsec nanos nanoseconds": 1e-9,
+        "min mins minutes": 60.0,
+        "h hours": 3600.0,
+        "days": 86400.0,
+    },
+    "steering_angle": {"deg ° o degree degrees grad": 1.0, "rad radian radians": _DEGREES},
+    "speed": {
+        "km/h kph kmph km/hr": 1.0,
+        "mph mi/h": 1.609344,
+        "m/s mps m/sec ms-1": 3.6,
+        "kn kt knots": 1.852,
+    },
+    "throttle": {"% percent pct perc": 1.0, "fraction ratio 0-1": 100.0},
+    "accel_long": _ACCELERATION,
+    "accel_lat": _ACCELERATION,
+    "yaw_rate": {
+        "deg/s °/s o/s dps degps deg/sec °/sec degree/s degrees/s degrees/second grad/s": 1.0,
+        "rad/s radps rad/sec radians/s": _DEGREES,
+    },
+}
+
+_ALIASES = {
+    "time": "t timestamp timestamps datetime date_time elapsed elapsed_time time_elapsed utc "
+    "utc_time unix_time epoch ts seconds zeit",
+    "steering_angle": "steering steer steer_angle steering_wheel_angle steer_wheel_angle swa "
+    "steering_wheel_ang lenkwinkel lenkradwinkel",
+    "speed": "vehicle_speed veh_speed velocity car_speed gps_speed wheel_based_vehicle_speed "
+    "geschwindigkeit",
+    "throttle": "throttle_position throttle_pos throttle_pedal accelerator accelerator_pedal gas "
+    "gas_pedal pedal pedal_position accel_pedal accelerator_position accelerator_pedal_position "
+    "accelerator_pedal_position_1",
+    "accel_long": "ax accel_x acc_x acceleration_x long_accel long_acc acc_long accel_longitudinal "
+    "longitudinal_accel longitudinal_acceleration acceleration_longitudinal long_acceleration",
+    "accel_lat": "ay accel_y acc_y acceleration_y lat_accel lat_acc acc_lat accel_lateral "
+    "lateral_accel lateral_acceleration acceleration_lateral lat_acceleration",
+    "yaw_rate": "yaw_velocity yaw_speed gyro_z gierrate",
+    "brake": "brake_pressed brake_switch brake_pedal brake_on braking",
+    "turn_signal": "turn_signals blinker blinkers indicator turn_indicator",
+    "lane_assist": "lka lkas lka_active lkas_active lane_keeping lane_keep_assist steer_request",
+    "cruise": "cruise_control cruise_active cruise_control_active acc_active",
+}
+
+
+def squash(name: str) -> str:
+    """A name without its letter case and punctuation."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def _squash_unit(unit: str) -> str:
+    return re.sub(r"[\s_^*·./()\[\]]|per(?!c)", "", unicodedata.normalize("NFKC", unit).lower())
+
+
+_FACTORS = {
+    signal: {_squash_unit(name): size for names, size in units.items() for name in names.split()}
+    for signal, units in _UNITS.items()
+}
+_BY_ALIAS = {
+    squash(alias): signal
+    for signal, aliases in _ALIASES.items()
+    for alias in (signal, *aliases.split())
+}
+
+
+def units_of(signal: str) -> list[str]:
+    """The usual spelling of each unit that the signal can come in, ours first."""
+    return [names.split()[0] for names in _UNITS.get(signal, ())]
+
+
+def unit_factor(signal: str, unit: str) -> float | None:
+    """What to multiply by to reach our unit, or None for an unknown one. A switch has no unit."""
+    return _FACTORS[signal].get(_squash_unit(unit)) if signal in _FACTORS else 1.0
+
+
+def recognise(name: str) -> tuple[str, str] | None:
+    """The signal (or "time") and unit in a name such as "Speed (mph)" or "yawRateDegS"."""
+    if bracketed := re.fullmatch(r"(.+?)[(\[{](.*)[)\]}]\s*", name):
+        signal = _BY_ALIAS.get(squash(bracketed[1]))
+        return (signal, bracketed[2].strip()) if signal else None
+    for end in range(1, min(len(name), 60) + 1):
+        at_word_end = not name[end : end + 1].islower()
+        if at_word_end and (signal := _BY_ALIAS.get(squash(name[:end]))):
+            unit = re.sub(r"^[\s_/,.:-]*(in[\s_])?", "", name[end:]).strip()
+            if not unit or (signal in _FACTORS and unit_factor(signal, unit)):
+                return signal, unit
+    return None
+
+
+def signal_bits(signals: Iterable[str]) -> int:
+    return sum(1 << SIGNALS.index(signal) for signal in set(signals))
+
+
+def signals_in(bits: int) -> tuple[str, ...]:
+    return tuple(signal for index, signal in enumerate(SIGNALS) if bits >> index & 1)

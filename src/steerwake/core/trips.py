@@ -1,0 +1,230 @@
+"""trips.csv: which stretch of which log has which label. docs/training.md is its reference."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from steerwake.core.errors import InputError, suggest
+from steerwake.core.files import write_whole
+from steerwake.core.logs.clock import DAY, read_clock
+from steerwake.core.logs.numbers import Numbers, tidy
+from steerwake.core.logs.sheet import LINE, open_sheet
+from steerwake.core.native import MICROSECONDS
+from steerwake.core.settings import beside
+from steerwake.core.signals import LEVELS, squash, unit_factor
+from steerwake.core.vehicle import BUILT_IN
+
+_COLUMNS = {
+    "log": "log logfile file filename path",
+    "driver": "driver driverid subject subjectid participant participantid",
+    "label": "label level",
+    "kss": "kss kssrating kssscore",
+    "start": "start starttime from begin",
+    "end": "end endtime to stop",
+    "vehicle": "vehicle profile vehicleprofile",
+    "source": "source",
+}
+_BY_NAME = {name: column for column, names in _COLUMNS.items() for name in names.split()}
+_MOST_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Moment:
+    """Microseconds from the start of the log or, on a clock, since 1970 or midnight."""
+
+    time: float
+    on_clock: bool = False
+
+    def after(self, log_start: int) -> float:
+        """Microseconds from the start of a log that starts then."""
+        if not self.on_clock:
+            return self.time
+        if self.time >= 2 * DAY and log_start >= 2 * DAY:
+            return self.time - log_start
+        # The nearest such time of day, favouring the future: a drive may pass midnight.
+        return (self.time - log_start + DAY // 6) % DAY - DAY // 6
+
+
+@dataclass(frozen=True)
+class Stretch:
+    level: int
+    start: Moment
+    end: Moment
+    line: int
+
+
+@dataclass(frozen=True)
+class Trip:
+    """One driver's part of one log."""
+
+    listed_in: Path
+    log: Path
+    driver: str
+    vehicle: str | None
+    source: str
+    stretches: list[Stretch] = field(default_factory=list, compare=False)
+
+    def spans(self, log_start: int) -> list[tuple[float, float, Stretch]]:
+        """The stretches in order, in microseconds from the start of the log."""
+        spans = [(s.start.after(log_start), s.end.after(log_start), s) for s in self.stretches]
+        for start, end, stretch in spans:
+            if end <= start:
+                raise InputError(f"{self.listed_in}, line {stretch.line}: end is not after start")
+        spans.sort(key=lambda span: span[:2])
+        for (_, end, earlier), (start, _, later) in pairwise(spans):
+            if start < end:
+                raise InputError(
+                    f"{self.listed_in}, lines {earlier.line} and {later.line}: these stretches of "
+                    f"{self.log.name} overlap; give each its own start and end"
+                )
+        return spans
+
+
+def _column_of(name: str) -> tuple[str | None, float]:
+    """The column that a header means, and the seconds in its unit."""
+    if squash(name) not in _BY_NAME and (
+        split := re.fullmatch(r"(.+?)[\s_(\[]+([^\s_(\[]+?)[)\]]?", name)
+    ):
+        column = _BY_NAME.get(squash(split[1]))
+        if column == "kss":
+            return column, 1.0
+        if column in ("start", "end"):
+            factor = unit_factor("time", split[2]) or (1.0 if ":" in split[2] else None)
+            return (column, factor) if factor else (None, 1.0)
+    return _BY_NAME.get(squash(name)), 1.0
+
+
+def read_trips(path: Path) -> list[Trip]:
+    table = _read_cells(path)
+    trips: dict[tuple[Path, str], Trip] = {}
+    for row in table:
+        where = f"{path}, line {row['line']}"
+        for needed in ("log", "driver"):
+            if not row.get(needed):
+                raise InputError(f"{where}: {needed} is empty; fill it in on every row")
+        log, vehicle = beside(path, row["log"]), row.get("vehicle")
+        if not log.is_file():
+            raise InputError(f"{where}: no such log, {log}; paths are relative to {path.name}")
+        if vehicle and vehicle.lower() not in BUILT_IN:
+            vehicle = str(beside(path, vehicle))
+        # "D01" and "d01" are one person, who must never be on both sides of a split.
+        driver = " ".join(row["driver"].casefold().split())
+        described = Trip(path, log, driver, vehicle, (row.get("source") or "unknown").lower())
+        trip = trips.setdefault((log.resolve(), driver), described)
+        if (trip.vehicle, trip.source) != (described.vehicle, described.source):
+            raise InputError(f"{where}: vehicle and source must be the same on all rows of a log")
+        start, end = row.get("start") or Moment(0), row.get("end") or Moment(math.inf)
+        trip.stretches.append(Stretch(_level(row, where), start, end, row["line"]))
+    if not trips:
+        raise InputError(f"{path}: has no rows below its header")
+    return list(trips.values())
+
+
+def _read_cells(path: Path) -> list[dict[str, Any]]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such trip list")
+    sheet = open_sheet(path, lambda cells: len({_column_of(cell)[0] for cell in cells} - {None}))
+    found: dict[str, tuple[int, float]] = {}
+    for position, name in enumerate(sheet.header):
+        column, factor = _column_of(name)
+        if column in found:
+            raise InputError(f"{path}: has two {column} columns; keep one")
+        if column:
+            found[column] = position, factor
+        elif squash(name).startswith(("start", "end", "duration")):
+            raise InputError(
+                f"{path}: cannot use the column {name!r}; give start and end in seconds"
+            )
+    if not ({"log", "driver"} <= found.keys() and found.keys() & {"label", "kss"}):
+        raise InputError(
+            f"{path}: needs the columns log, driver, and label or kss; it has {sheet.header[:8]}"
+        )
+    chunks: list[pl.DataFrame] = []
+    for chunk in sheet.chunks([position for position, _ in found.values()]):
+        chunks.append(chunk)
+        if sum(map(len, chunks)) > _MOST_ROWS:
+            raise InputError(f"{path}: has more than {_MOST_ROWS} rows; split it")
+    cells = pl.concat(chunks).select(
+        pl.col(LINE).alias("line"),
+        *(
+            pl.col(str(at)).str.strip_chars().replace("", None).alias(name)
+            for name, (at, _) in found.items()
+        ),
+    )
+    remark = pl.col("log").str.starts_with("#") | (pl.col("log") == sheet.header[found["log"][0]])
+    cells = cells.filter(
+        pl.any_horizontal(pl.exclude("line").is_not_null()) & ~remark.fill_null(False)
+    )
+
+    numbers = Numbers(sheet.separator == ";")
+    numbers.learn([cells[name] for name in ("kss", "start", "end") if name in found])
+    columns: dict[str, Any] = cells.to_dict(as_series=False)
+    for name in found.keys() & {"kss", "start", "end"}:
+
+        def locate(row: int, name: str = name) -> str:
+            return f"{path}, line {cells['line'][row]}, {name}"
+
+        if name == "kss":
+            columns[name] = numbers.read(cells[name], locate).to_list()
+        else:
+            columns[name] = _moments(tidy(cells[name]), numbers, found[name][1], locate)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _moments(
+    cells: pl.Series, numbers: Numbers, factor: float, locate: Callable[[int], str]
+) -> list[Moment | None]:
+    on_clock = cells.str.contains(":", literal=True).fill_null(False)
+    clock = read_clock(cells.set(~on_clock, None), locate, None, "Write dates as 2024-03-04")
+    seconds = numbers.read(cells.set(on_clock, None), locate).fill_nan(None) * factor
+    return [
+        Moment(time, on_clock=True)
+        if time is not None
+        else None
+        if offset is None
+        else Moment(offset * MICROSECONDS)
+        for time, offset in zip(clock, seconds, strict=True)
+    ]
+
+
+def _level(row: Mapping[str, Any], where: str) -> int:
+    label, rating = row.get("label"), row.get("kss")
+    levels = set()
+    if label:
+        known = [squash(level) for level in LEVELS]
+        if squash(label) not in known:
+            hint = "put ratings in a kss column" if label.isdigit() else suggest(label, LEVELS)
+            raise InputError(f"{where}: unknown label {label!r}; {hint}")
+        levels.add(known.index(squash(label)))
+    if rating is not None:
+        if not 1 <= rating <= 9:
+            raise InputError(f"{where}: kss is {rating:g}; the scale runs from 1 to 9")
+        levels.add((rating >= 7) + (rating >= 8))
+    if len(levels) != 1:
+        fault = "label and kss disagree; keep one" if levels else "has no label or kss; give one"
+        raise InputError(f"{where}: {fault}")
+    return levels.pop()
+
+
+def write_trips(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    content = io.StringIO()
+    writer = csv.DictWriter(
+        content, [name for name in _COLUMNS if name != "kss"], lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    write_whole(path, content.getvalue().encode())
+
+
+def refuse_foreign_trips(path: Path, source: str) -> None:
+    """A generated list may replace an earlier one from the same source, never a user's own."""
+    if path.exists() and any(row.get("source") != source for row in _read_cells(path)):
+        raise InputError(f"{path}: lists other trips, and would be lost; choose another folder")

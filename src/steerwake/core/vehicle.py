@@ -1,0 +1,121 @@
+"""A vehicle profile says where each signal comes from. docs/vehicles.md is its reference."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from steerwake.core.errors import InputError
+from steerwake.core.settings import Kinds, beside, checked, listed, read_toml
+from steerwake.core.signals import ANALOG, SIGNALS, unit_factor, units_of
+
+BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "profiles").glob("*.toml")}
+
+_SOURCE = (dict, str, list, bool)
+_PROFILE_KEYS: Kinds = {
+    "dbc": (str, list),
+    "bus": (str,),
+    "j1939": (bool,),
+    "time": _SOURCE,
+    "signals": (dict,),
+}
+_SOURCE_KEYS: Kinds = {
+    "from": (str, list),
+    "unit": (str,),
+    "invert": (bool,),
+    "scale": (int, float),
+    "on": (int, list),
+    "bus": (str,),
+    "sender": (int,),
+    "day_first": (bool,),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    names: tuple[str, ...] = ()  # summed; a table's usual column if there are none
+    unit: str | None = None
+    scale: float = 1.0
+    on: tuple[int, ...] = ()
+    bus: str | None = None
+    sender: int | None = None
+    day_first: bool | None = None
+
+    def factor(self, signal: str, name: str, unit_in_file: str, where: object) -> float:
+        """From the file's numbers to our unit and sign."""
+        unit = self.unit or unit_in_file
+        factor = unit_factor(signal, unit)
+        if factor is None:
+            fault = f"has the unknown unit {unit!r}" if unit else "has no unit"
+            raise InputError(f"{where}: {name} {fault}. {unit_cure(signal, name)}")
+        return factor * self.scale
+
+
+def unit_cure(signal: str, name: str) -> str:
+    ours, *others = units_of(signal)
+    return (
+        f'In the vehicle profile, write {signal} = {{ from = "{name}", unit = "{ours}" }} '
+        f"(or {', '.join(others)})"
+    )
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """The default is a table with the usual column names."""
+
+    path: Path | None = None
+    dbc: tuple[Path, ...] = ()
+    j1939: bool = False
+    sources: dict[str, Source] = field(default_factory=dict)  # "time" too
+    left_out: frozenset[str] = frozenset()
+
+
+def load_vehicle(name: str | Path | None) -> Vehicle:
+    """From a file, or the name of a built-in profile."""
+    if name is None:
+        return Vehicle()
+    path = BUILT_IN.get(str(name).lower(), Path(name))
+    if path.suffix.lower() == ".dbc":
+        raise InputError(f"{path}: is a DBC, not a profile; steerwake inspect --dbc drafts one")
+    if not path.is_file():
+        raise InputError(f"{path}: no such vehicle profile; give a file, or {', '.join(BUILT_IN)}")
+    profile = checked(read_toml(path), _PROFILE_KEYS, str(path))
+    kinds = dict.fromkeys(("time", *SIGNALS), _SOURCE)
+    entries = checked(profile.get("signals", {}), kinds, f"{path}, [signals]")
+    if "time" in profile:
+        entries.setdefault("time", profile["time"])
+    return Vehicle(
+        path=path,
+        dbc=tuple(beside(path, dbc) for dbc in listed(profile.get("dbc", []), str, f"{path}, dbc")),
+        j1939=profile.get("j1939", False),
+        sources={
+            signal: _source(signal, entry, profile.get("bus"), f"{path}, {signal}")
+            for signal, entry in entries.items()
+            if entry is not False
+        },
+        left_out=frozenset(signal for signal, entry in entries.items() if entry is False),
+    )
+
+
+def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
+    keys = checked(entry if isinstance(entry, dict) else {"from": entry}, _SOURCE_KEYS, where)
+    source = Source(
+        names=listed(keys.get("from", []), str, f"{where}, from"),
+        unit=keys.get("unit"),
+        scale=keys.get("scale", 1.0) * (-1 if keys.get("invert") else 1),
+        on=listed(keys.get("on", []), int, f"{where}, on"),
+        bus=keys.get("bus", bus),
+        sender=keys.get("sender"),
+        day_first=keys.get("day_first"),
+    )
+    is_switch = signal not in ("time", *ANALOG)
+    if is_switch and source.scale != 1:
+        raise InputError(f"{where}: a switch has no sign or scale; list its on codes, as on = [0]")
+    if not 1e-12 < abs(source.scale) < 1e12 or (signal == "time" and source.scale < 0):
+        raise InputError(f"{where}: scale is out of range")
+    if source.on and not (is_switch and all(0 <= code < 32 for code in source.on)):
+        raise InputError(f"{where}: on is for a switch, and takes codes from 0 to 31")
+    if source.sender is not None and not 0 <= source.sender < 256:
+        raise InputError(f"{where}: sender is a source address, from 0x00 to 0xFF")
+    if source.unit is not None:
+        source.factor(signal, "".join(source.names[:1]) or signal, "", where)
+    return source
