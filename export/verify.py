@@ -1,0 +1,42 @@
+"""Compares an export, in its own runtime, with the float model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steerwake.core.native import Floats
+
+LEAST_AGREEMENT = 0.995
+LARGEST_ERROR = 0.03
+# Where the float model's two best levels are this close, it is tossing a coin.
+TIE = 0.005
+
+
+@dataclass(frozen=True)
+class Verdict:
+    size: int
+    sequences: int
+    agreement: float
+    agreement_but_ties: float
+    largest_error: float
+
+    @property
+    def passed(self) -> bool:
+        return self.agreement_but_ties >= LEAST_AGREEMENT and self.largest_error <= LARGEST_ERROR
+
+    def __str__(self) -> str:
+        return (
+            f"{self.size / 1000:.1f} kB; the float model's level on {self.agreement:.2%} of "
+            f"{self.sequences} sequences; largest probability error {self.largest_error:.4f}"
+        )
+
+
+def compare(expected: Floats, actual: Floats, size: int) -> Verdict:
+    shortfall = expected.max(axis=1) - expected[np.arange(len(expected)), actual.argmax(axis=1)]
+    return Verdict(
+        size=size,
+        sequences=len(expected),
+        agreement=float((shortfall == 0).mean()),
+        agreement_but_ties=float((shortfall <= TIE).mean()),
+        largest_error=float(np.abs(expected - actual).max()),
+    )

@@ -1,0 +1,1 @@
+"""Data sets, selection, search, the network and its evaluation."""

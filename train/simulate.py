@@ -1,0 +1,37 @@
+"""Simulated drives, written as signal tables and a trip list."""
+
+from pathlib import Path
+
+import numpy as np
+from tqdm import trange
+
+from steerwake.core.logs.log import put
+from steerwake.core.logs.writer import write_table
+from steerwake.core.native import MICROSECONDS, empty_rows
+from steerwake.core.trips import refuse_foreign_trips, write_trips
+from steerwake.train.simulator import Drive, simulate_drive
+
+
+def write_drive(path: Path, drive: Drive) -> None:
+    rows = empty_rows(np.rint(drive.time * MICROSECONDS).astype(np.int64))
+    for signal, values in drive.signals.items():
+        put(rows, signal, values.astype(np.float64))
+    write_table(path, [rows], drive.signals)
+
+
+def simulate(
+    folder: Path, drivers: int, minutes: float, seed: int, rate: float = 50.0, suffix: str = "csv"
+) -> Path:
+    trips, rows = folder / "trips.csv", []
+    refuse_foreign_trips(trips, "simulated")
+    for driver in trange(drivers, desc="simulating", leave=False, disable=None):
+        name, drive = f"d{driver + 1:02}", simulate_drive(seed, driver, minutes, rate)
+        log = f"simulated_{name}.{suffix}"
+        write_drive(folder / log, drive)
+        rows += [
+            {"log": log, "driver": name, "label": stretch.label, "source": "simulated"}
+            | {"start": round(stretch.start, 1), "end": round(stretch.end, 1)}
+            for stretch in drive.stretches
+        ]
+    write_trips(trips, rows)
+    return trips

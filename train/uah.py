@@ -1,0 +1,71 @@
+"""UAH-DriveSet as signal tables and a trip list. docs/accuracy.md says where to get it."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steerwake.core.errors import InputError, notices
+from steerwake.core.logs.log import merge_by_time, put
+from steerwake.core.logs.writer import write_table
+from steerwake.core.native import MICROSECONDS, Rows, empty_rows
+from steerwake.core.signals import unit_factor
+from steerwake.core.trips import refuse_foreign_trips, write_trips
+
+SOURCE = "uah-driveset"
+_TRIP = re.compile(r"-(D\d+)-(NORMAL|DROWSY)", re.IGNORECASE)
+_LABELS = {"NORMAL": "awake", "DROWSY": "fatigued"}
+
+
+def _read(path: Path, columns: tuple[int, ...]) -> NDArray[np.float64]:
+    """The columns, after the time, without the rows whose time repeats or runs backwards."""
+    try:
+        table = np.loadtxt(path, usecols=(0, *columns), ndmin=2)
+    except ValueError as error:
+        raise InputError(f"{path}: is not as the publisher made it: {error}") from error
+    latest_before = np.maximum.accumulate(np.r_[-np.inf, table[:-1, 0]])
+    return np.asarray(table[table[:, 0] > latest_before].T)
+
+
+def _rows(time: NDArray[np.float64], **signals: NDArray[np.float64]) -> Rows:
+    rows = empty_rows(np.rint(time * MICROSECONDS).astype(np.int64))
+    for signal, values in signals.items():
+        put(rows, signal, values)
+    return rows
+
+
+def _trip(folder: Path) -> list[Rows]:
+    time, lateral, longitudinal, yaw = _read(folder / "RAW_ACCELEROMETERS.txt", (3, 4, 10))
+    gps_time, speed = _read(folder / "RAW_GPS.txt", (1,))
+    gravity = unit_factor("accel_lat", "g") or 1.0
+    # The phone samples at a steady 10 Hz, and only its timestamps jitter.
+    steps = np.diff(time)
+    steps = np.where(steps > 0.25, steps, np.median(steps))
+    yaw_rate = np.r_[np.nan, np.degrees(np.diff(np.unwrap(yaw))) / steps]
+    return [
+        _rows(
+            time, accel_lat=lateral * gravity, accel_long=longitudinal * gravity, yaw_rate=yaw_rate
+        ),
+        _rows(gps_time, speed=speed),
+    ]
+
+
+def import_uah(source: Path, folder: Path) -> tuple[Path, int]:
+    trips, rows = folder / "trips.csv", []
+    refuse_foreign_trips(trips, SOURCE)
+    for trip in sorted(path.parent for path in source.glob("**/RAW_ACCELEROMETERS.txt")):
+        if found := _TRIP.search(trip.name):
+            log = f"{trip.name}.csv"
+            merged = merge_by_time(iter([part]) for part in _trip(trip))
+            write_table(folder / log, merged, ("speed", "accel_long", "accel_lat", "yaw_rate"))
+            label = _LABELS[found[2].upper()]
+            rows.append({"log": log, "driver": found[1].upper(), "label": label, "source": SOURCE})
+    if not rows:
+        raise InputError(f"{source}: has no UAH-DriveSet trips; give the folder with D1 to D6")
+    write_trips(trips, rows)
+    notices.info(
+        "UAH-DriveSet is for non-commercial research, and may not be passed on. "
+        "Cite Romera, Bergasa and Arroyo, ITSC 2016"
+    )
+    return trips, len(rows)
