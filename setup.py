@@ -16,6 +16,7 @@ setup(
     package_data={
         "steerwake": ["py.typed"],
         "steerwake.core": ["profiles/*"],
+        "steerwake.train": ["*.html"],
         "steerwake.csrc": ["**/*.c", "**/*.h", "CMakeLists.txt"],
     },
     cffi_modules=["csrc/binding.py:builder"],

@@ -7,12 +7,13 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path(__file__).parent
-SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c")])
+SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c"), ROOT / "linux/profile.c"])
+HEADERS = ["include/steerwake.h", "linux/profile.h"]
 FLAGS = ["-std=c11", "-O2", "-fno-math-errno", "-fvisibility=hidden"]
 
 
 def declarations() -> str:
-    header = (ROOT / "include/steerwake.h").read_text()
+    header = "".join((ROOT / name).read_text() for name in HEADERS)
     header = re.sub(r"#ifdef __cplusplus.*?#endif", "", header, flags=re.DOTALL)
     # cffi reads no preprocessor lines but those that define a number.
     return re.sub(r"^#(?!define \w+ +0x).*", "", header, flags=re.MULTILINE)
@@ -22,10 +23,10 @@ builder = FFI()
 builder.cdef(declarations())
 builder.set_source(
     "steerwake.core._native",
-    '#include "steerwake.h"',
+    "".join(f'#include "{name}"\n' for name in HEADERS),
     sources=[os.path.relpath(source) for source in SOURCES],
     depends=[os.path.relpath(header) for header in ROOT.glob("**/*.h")],
-    include_dirs=[os.path.relpath(ROOT / "include")],
+    include_dirs=[os.path.relpath(ROOT), os.path.relpath(ROOT / "include")],
     libraries=["m"],
     extra_compile_args=FLAGS,
 )

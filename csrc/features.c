@@ -1,7 +1,7 @@
 /* Windows to the features that a model's table asks for, and no others. */
 #include "internal.h"
 
-/* The parts of plant_tree. */
+/* The parts of plant_tree, which no other kernel exceeds. */
 size_t sw_features_scratch(int samples) {
     int floats = SW_PAD + SW_BANDS * sw_node_room(samples) + 2 * sw_node_room(sw_halved(samples));
     for (int depth = 0; depth <= SW_DEPTH; depth++, samples = sw_halved(samples))
@@ -17,10 +17,16 @@ sw_status sw_window_features(const sw_kernels *kernels, const float *windows, si
     return finite ? SW_OK : SW_NOT_FINITE;
 }
 
-bool sw_input_is_valid(const sw_input *input) {
+static bool is_motion(const sw_input *input) { return input->feature >= SW_EXCURSIONS; }
+
+bool sw_input_is_valid(const sw_input *input, int samples) {
     if (input->signal >= SW_SIGNALS || input->feature >= SW_FEATURES) return false;
     if ((input->feature == SW_PRESSES) != (input->signal >= SW_ANALOG_SIGNALS)) return false;
-    return input->octave == 0 && input->variant == 0 && input->level == 0.0f;
+    if (!is_motion(input)) return input->octave == 0 && input->variant == 0 && input->level == 0.0f;
+    if (input->octave > 12 || input->variant > 3) return false;
+    int width = 1 << input->octave;
+    return width + 2 * (width << input->variant) <= samples && input->level >= 1e-6f &&
+           input->level <= 1e6f;
 }
 
 uint32_t sw_model_signals(const sw_model *model) {
@@ -46,11 +52,12 @@ static float presses_a_minute(const sw_header *header, const float *window) {
 void sw_table_features(const sw_model *model, const float *windows, float *features,
                        float *scratch) {
     const sw_header *header = model->header;
+    const sw_input *inputs = model->inputs;
     const uint32_t paper = SW_BIT(SW_WINDOW_FEATURES) - 1;
     const uint32_t rates = (SW_BIT(SW_MOMENT_COUNT) - 1) << SW_RATE_MOMENTS;
     uint32_t by_signal[SW_SIGNALS] = {0}, wanted[SW_SIGNALS];
     for (int i = 0; i < header->inputs; i++)
-        by_signal[model->inputs[i].signal] |= SW_BIT(model->inputs[i].feature);
+        by_signal[inputs[i].signal] |= SW_BIT(inputs[i].feature);
     int row_of[SW_SIGNALS], rows = 0;
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
         row_of[signal] = rows;
@@ -60,19 +67,30 @@ void sw_table_features(const sw_model *model, const float *windows, float *featu
     /* All signals in one call, which gives each a lane for the singular values. */
     int paper_rows = rows;
     while (paper_rows && !(wanted[paper_rows - 1] & paper)) paper_rows--;
-    float of_window[SW_ANALOG_SIGNALS][SW_WINDOW_FEATURES],
+    float of_window[SW_ANALOG_SIGNALS * SW_WINDOW_FEATURES],
         of_rate[SW_ANALOG_SIGNALS][SW_MOMENT_COUNT];
     if (paper_rows)
         model->kernels->window_features(windows, (size_t)paper_rows, header->window, wanted,
-                                        &of_window[0][0], scratch);
+                                        of_window, scratch);
     for (int row = 0; row < rows; row++)
         if (wanted[row] & rates)
             rate_moments(model, windows + row * header->window, of_rate[row], scratch);
 
-    for (int i = 0; i < header->inputs; i++) {
-        int row = row_of[model->inputs[i].signal], feature = model->inputs[i].feature;
-        if (feature < SW_RATE_MOMENTS) features[i] = of_window[row][feature];
-        else if (feature < SW_PRESSES) features[i] = of_rate[row][feature - SW_RATE_MOMENTS];
-        else features[i] = presses_a_minute(header, windows + row * header->window);
+    for (int i = 0, run; i < header->inputs; i += run) {
+        int row = row_of[inputs[i].signal], feature = inputs[i].feature;
+        const float *window = windows + row * header->window;
+        run = 1;
+        if (feature < SW_RATE_MOMENTS) {
+            features[i] = of_window[row * SW_WINDOW_FEATURES + feature];
+        } else if (feature < SW_PRESSES) {
+            features[i] = of_rate[row][feature - SW_RATE_MOMENTS];
+        } else if (feature == SW_PRESSES) {
+            features[i] = presses_a_minute(header, window);
+        } else {
+            while (i + run < header->inputs && is_motion(&inputs[i + run]) &&
+                   inputs[i + run].signal == inputs[i].signal)
+                run++;
+            model->kernels->motion(inputs + i, run, window, header->window, features + i, scratch);
+        }
     }
 }

@@ -10,7 +10,7 @@ static const struct limits {
     [SW_THROTTLE] = {-5.0f, 105.0f, 30.0f, 1000.0f},
     [SW_ACCEL_LONG] = {-30.0f, 30.0f, 5.0f, 50.0f},
     [SW_ACCEL_LAT] = {-30.0f, 30.0f, 5.0f, 50.0f},
-    [SW_YAW_RATE] = {-150.0f, 150.0f, 5.0f, 150.0f},
+    [SW_YAW_RATE] = {-100.0f, 100.0f, 5.0f, 150.0f},
 };
 
 /* Frames of several buses reach a log slightly out of order. That is no step of the clock. */

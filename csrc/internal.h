@@ -44,6 +44,9 @@ struct sw_kernels {
     bool (*window_features)(const float *windows, size_t count, int samples, const uint32_t *wanted,
                             float *features, float *scratch);
     void (*moments)(const float *window, int samples, float *moments, float *scratch);
+    /* A run of table entries that are all motion features of this window. */
+    void (*motion)(const sw_input *inputs, int count, const float *window, int samples,
+                   float *features, float *scratch);
     /* One window's features to its share of the first layer's gates. False on NaN or infinity. */
     bool (*project)(const sw_model *model, const float *features, float *gates, float *scratch);
     /* `projected` is a ring of `steps` results of project, with the oldest at `first`. */
@@ -69,7 +72,7 @@ extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_neon, sw_neon_dot;
 /* True with the next grid row, if one is due before `row`. False once `row` has been taken in. */
 bool sw_grid_step(sw_grid *grid, const sw_row *row, sw_row *out);
 
-bool sw_input_is_valid(const sw_input *input);
+bool sw_input_is_valid(const sw_input *input, int samples);
 /* Bit n: the model looks at signal n. */
 uint32_t sw_model_signals(const sw_model *model);
 /* `windows` has a row for each signal that the model looks at, in the order of sw_signal. */

@@ -122,7 +122,7 @@ static bool read_sections(sw_model *model) {
     section(&image, sizeof *header);
     model->inputs = section(&image, header->inputs * sizeof(sw_input));
     for (int i = 0; image.valid && i < header->inputs; i++)
-        image.valid = sw_input_is_valid(&model->inputs[i]);
+        image.valid = sw_input_is_valid(&model->inputs[i], header->window);
     if (header->layers) read_network(model, &image);
     model->test_sequences =
         floats(&image, header->tests * header->steps * header->inputs, ANY_FINITE);

@@ -2,7 +2,7 @@
  * probability of fatigue is over the model's threshold, and falls while it is under. */
 #include "internal.h"
 
-#define MOST_EVIDENCE 150.0f
+#define MOST_EVIDENCE 180.0f
 /* With a long hop, one assessment must still not raise an alert by itself. */
 #define LONGEST_STEP 10.0f
 #define COOL_DOWN (60 * SW_SECOND)
@@ -11,8 +11,8 @@ static const struct {
     float raise_at, clear_at;
     int64_t quiet_when_acknowledged;
 } ALERTS[] = {
-    [SW_ADVISORY] = {30.0f, 5.0f, 300 * SW_SECOND},
-    [SW_WARNING] = {120.0f, 75.0f, 120 * SW_SECOND},
+    [SW_ADVISORY] = {60.0f, 10.0f, 300 * SW_SECOND},
+    [SW_WARNING] = {150.0f, 100.0f, 120 * SW_SECOND},
 };
 
 void sw_policy_init(sw_policy *policy, float threshold) {

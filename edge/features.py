@@ -1,6 +1,7 @@
 """The features of a window, and the table of them that a model carries."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,25 @@ FEATURE_NAMES = (
     *_MOMENTS,
 )
 # By sw_feature.
-_NAMES = (*FEATURE_NAMES, *(f"rate_{name}" for name in _MOMENTS), "presses")
+_NAMES = (
+    *FEATURE_NAMES,
+    *(f"rate_{name}" for name in _MOMENTS),
+    "presses",
+    "excursions",
+    "burstiness",
+)
+
+_LONGEST_SCALE = 3.2  # seconds
+_RUNGS = 7
+# About a sensor's resolution, and no multiple of a usual one, so that no size ties with a rung.
+_SMALLEST_MOVE = {
+    "steering_angle": 0.131,
+    "speed": 0.131,
+    "throttle": 0.37,
+    "accel_long": 0.0263,
+    "accel_lat": 0.0263,
+    "yaw_rate": 0.0657,
+}
 
 _FLOATS = ffi.typeof("float[]")
 _from_buffer = ffi.from_buffer
@@ -66,18 +85,38 @@ class Input(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{SIGNALS[self.signal]}.{_NAMES[self.feature]}"
+        name = f"{SIGNALS[self.signal]}.{_NAMES[self.feature]}"
+        width = 1 << self.octave
+        return f"{name}_{width}_{width << self.variant}_{self.level:g}" if self.level else name
 
 
-def paper_inputs(signals: Iterable[str]) -> tuple[Input, ...]:
+def _presses(signals: Sequence[str]) -> list[Input]:
+    return [Input(SIGNALS.index("brake"), lib.SW_PRESSES)] if "brake" in signals else []
+
+
+def paper_inputs(signals: Sequence[str]) -> tuple[Input, ...]:
     """The 17 features of each signal, with the steering rate and the braking frequency."""
-    counts = dict.fromkeys(ANALOG, range(lib.SW_WINDOW_FEATURES))
-    counts |= {
-        "steering_angle": range(lib.SW_PRESSES),
-        "brake": range(lib.SW_PRESSES, lib.SW_PRESSES + 1),
-    }
-    return tuple(
-        Input(SIGNALS.index(signal), feature)
-        for signal in signals
-        for feature in counts.get(signal, ())
-    )
+    inputs = [
+        Input(index, feature)
+        for index, signal in enumerate(ANALOG)
+        if signal in signals
+        for feature in range(lib.SW_PRESSES if signal == "steering_angle" else len(FEATURE_NAMES))
+    ]
+    return (*inputs, *_presses(signals))
+
+
+def motion_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Input, ...]:
+    """Excursions over a ladder of sizes, and burstiness, at time scales up to about 3 s."""
+    top = min(round(math.log2(_LONGEST_SCALE * rate)), int(math.log2(window / 6)))
+    inputs = []
+    for index, signal in enumerate(ANALOG):
+        ladder = (_SMALLEST_MOVE[signal] * 2.0 ** np.arange(_RUNGS)).astype(np.float32).tolist()
+        for octave in range(max(top - 4, 0), top + 1) if signal in signals else ():
+            inputs.append(Input(index, lib.SW_BURSTINESS, octave, 0, ladder[0] / 4))
+            if octave > top - 4:
+                inputs += [
+                    Input(index, lib.SW_EXCURSIONS, octave, variant, level)
+                    for variant in (0, 1)
+                    for level in ladder
+                ]
+    return (*inputs, *_presses(signals))

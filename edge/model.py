@@ -48,9 +48,10 @@ class Model(ABC):
         return self._run(sequences.reshape(-1, *self.input_shape)).reshape(shape)
 
     def sequences(self, signal_table: Any, vehicle: Vehicle | None = None) -> Floats:
-        """Every sequence that the monitor would assess in a log or data frame: [count, steps, n]."""
+        """The sequences that the monitor assesses in a log or data frame: [count, steps, n]."""
         windows = extract_windows(self.pipeline, open_log(signal_table, vehicle))
-        return windows.features[windows.ends[:, None] + np.arange(1 - self.pipeline.steps, 1)]
+        steps = np.arange(1 - self.pipeline.steps, 1)
+        return windows.features.take(windows.ends[:, None] + steps, axis=0)
 
     def self_test(self, subject: object) -> None:
         probabilities = np.ascontiguousarray(self.predict(self.image.test_sequences), np.float32)

@@ -91,6 +91,13 @@ class Monitor:
     def replay(self, log: Log) -> Iterator[Assessment]:
         return map(self._assessment, self._core.replay_log(log))
 
+    @property
+    def attention(self) -> list[float] | None:
+        """The weight of each window, oldest first, in the latest level. Only a .swb gives it."""
+        header = self.model.image.view.header
+        weights = lib.sw_monitor_attention(self._core.handle)
+        return list(ffi.unpack(weights, header.steps)) if header.layers else None
+
     def acknowledge(self) -> None:
         lib.sw_monitor_acknowledge(self._core.handle)
 

@@ -1,7 +1,8 @@
-"""The Attention-GRU's float weights, and its forward pass in NumPy, which every export must match."""
+"""The Attention-GRU's float weights, and the forward pass that every export must match."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Network:
             values = np.clip((sequences - self.center) * self.gain, -INPUT_LIMIT, INPUT_LIMIT)
         for input_name, recurrent_name, units in self.layers():
             from_input = apply(input_name, values)
-            state = np.zeros((len(values), units), np.float32)
+            state: Any = np.zeros((len(values), units), np.float32)
             values = np.empty((*values.shape[:2], units), np.float32)
             for step in range(values.shape[1]):
                 x, h = from_input[:, step], apply(recurrent_name, state)

@@ -28,9 +28,8 @@ class Trained:
 
     @property
     def tests(self) -> tuple[Floats, Floats]:
-        """The self-test: the most awake sequence, the least, and the least certain."""
-        awake = self.probabilities[:, 0]
-        chosen = [awake.argmax(), awake.argmin(), self.probabilities.max(axis=1).argmin()]
+        """The self-test: the least awake sequence, and the least certain, which shows any error."""
+        chosen = [self.probabilities[:, 0].argmin(), self.probabilities.max(axis=1).argmin()]
         return self.sequences[chosen], self.probabilities[chosen]
 
     def to_bytes(self) -> bytes:

@@ -10,6 +10,7 @@ from steerwake.core.native import Floats, ffi, lib
 from steerwake.core.signals import ANALOG, signals_in
 from steerwake.edge.core_monitor import CoreMonitor
 from steerwake.edge.image import Image, pack_image
+from steerwake.edge.kernels import DEFAULT
 from steerwake.edge.pipeline import Pipeline
 
 
@@ -24,12 +25,13 @@ class Windows:
     end: int
 
 
-def extract_windows(pipeline: Pipeline, log: Log) -> Windows:
-    monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline"), log.sources)
+def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Windows:
+    monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline", kernels), log.sources)
     handle, report = monitor.handle, monitor.report
     latest = ffi.new("float[]", len(pipeline.inputs))
     features, swings = bytearray(), bytearray()
-    times, ends = [], []
+    times: list[int] = []
+    ends = []
     for status in monitor.replay_log(log):
         if report.new_window:
             if status == lib.SW_NEEDS_NETWORK:

@@ -37,7 +37,7 @@ class _Graph:
 
 
 def _in_onnx_order(rows: NDArray[Any]) -> NDArray[Any]:
-    """torch stacks a GRU's gates as reset, update, candidate, and ONNX as update, reset, candidate."""
+    """torch stacks the reset gate before the update gate, and ONNX after it."""
     reset, update, candidate = np.split(rows, 3)
     return np.concatenate([update, reset, candidate])[None]
 

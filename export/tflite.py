@@ -103,7 +103,7 @@ class Graph:
     def dense(self, name: str, x: int) -> int:
         if name not in self.quantized:
             return self.product(x, self.network.dense[name].weights, self.network.dense[name].bias)
-        # tflite-runtime 2.14 can silently ignore all but the first of per-row scales, so they are a MUL.
+        # Per-row scales are a MUL: inside this op, tflite-runtime 2.14 silently misreads them.
         matrix = self.quantized[name]
         sums = self.product(
             x, matrix.codes, matrix.bias / matrix.scale, asymmetricQuantizeInputs=True

@@ -67,6 +67,34 @@ def python():
 
 
 @pytest.fixture(scope="session")
+def simulated(cli, tmp_path_factory):
+    """The trip list of five drivers."""
+    folder = tmp_path_factory.mktemp("simulated")
+    cli(
+        "simulate",
+        folder,
+        "--drivers",
+        5,
+        "--minutes",
+        20,
+        "--seed",
+        1,
+        "--rate",
+        100,
+        "--format",
+        "parquet",
+    )
+    return folder / "trips.csv"
+
+
+@pytest.fixture
+def small_budget(monkeypatch):
+    from steerwake.train import recipes
+
+    monkeypatch.setitem(recipes.BUDGETS, "quick", recipes.Budget(3, 2, 1))
+
+
+@pytest.fixture(scope="session")
 def swing_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("swing") / "swing.swb"
     export(swing_model(), path)
@@ -88,7 +116,7 @@ dbc = ["{folder}/toyota_2017.dbc", "{folder}/toyota_adas_standard.dbc"]
 bus = "can0"
 
 [signals]
-steering_angle = {{ from = ["STEER_ANGLE_SENSOR.STEER_ANGLE", "STEER_ANGLE_SENSOR.STEER_FRACTION"] }}
+steering_angle.from = ["STEER_ANGLE_SENSOR.STEER_ANGLE", "STEER_ANGLE_SENSOR.STEER_FRACTION"]
 speed = {{ from = "SPEED.SPEED" }}
 throttle = {{ from = "GAS_PEDAL.GAS_PEDAL" }}
 accel_long = {{ from = "KINEMATICS.ACCEL_X", unit = "m/s^2", invert = true }}

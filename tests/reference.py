@@ -1,4 +1,4 @@
-"""The 17 features from their definition, with PyWavelets in float64."""
+"""The features from their definitions, with PyWavelets and NumPy."""
 
 import numpy as np
 import pywt
@@ -46,7 +46,7 @@ def reference_features(x, dtype=np.float64):
         [
             entropy(energy.sum(axis=-1)),
             *np.moveaxis(entropy(np.maximum(energy, 1e-9 * m2[..., None, None])), -1, 0),
-            entropy(np.linalg.svd(bands, compute_uv=False)),
+            entropy(np.sqrt(np.linalg.eigvalsh(bands @ bands.swapaxes(-1, -2)).clip(0))),
             spread,
             abs_mean,
             m2,
@@ -57,3 +57,15 @@ def reference_features(x, dtype=np.float64):
         ],
         axis=-1,
     )
+
+
+def reference_motion(x, entry):
+    """One excursion or burstiness feature of [..., samples]."""
+    width, lag = 1 << entry.octave, 1 << (entry.octave + entry.variant)
+    means = np.lib.stride_tricks.sliding_window_view(np.asarray(x, "f8"), width, -1).mean(axis=-1)
+    steps = means[..., lag:] - means[..., :-lag]
+    if "burstiness" in entry.name:
+        return np.log(np.abs(steps) + entry.level).std(axis=-1)
+    out, back = steps[..., :-lag], steps[..., lag:]
+    returned = (out * back < 0) & (np.minimum(np.abs(out), np.abs(back)) > entry.level)
+    return np.sqrt(returned.mean(axis=-1))

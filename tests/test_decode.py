@@ -55,7 +55,8 @@ def decode(folder, log, signals='steering_angle = "WHEEL.ANGLE"', dbc=DBC, top="
 def test_any_field_decodes_as_in_cantools(tmp_path_factory, start, bits, order, sign, payload):
     bits = (32 if bits % 2 else 64) if sign == "float" else bits
     assume((start if order == "1" else start // 8 * 8 + 7 - start % 8) + bits <= 512)
-    dbc = f'VERSION ""\nBO_ 1 M: 64 X\n SG_ S : {start}|{bits}@{order}{sign[0].replace("f", "-")} (0.5,-3) [0|0] "deg" X\n'
+    layout = f"{start}|{bits}@{order}{'+' if sign == '+' else '-'}"
+    dbc = f'VERSION ""\nBO_ 1 M: 64 X\n SG_ S : {layout} (0.5,-3) [0|0] "deg" X\n'
     dbc += f"SIG_VALTYPE_ 1 S : {bits // 32};\n" * (sign == "float")
     expected = cantools.database.load_string(dbc, "dbc").decode_message(1, payload)["S"]
     assume(abs(expected) < 1e29)

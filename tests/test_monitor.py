@@ -29,7 +29,7 @@ class Driver:
         self.monitor, self.tick, self.seen = Monitor(model, **options), 0, []
 
     def drive(self, seconds, swing=AWAKE, **overrides):
-        """Returns the assessments of this stretch. An override is a value, or a function of time."""
+        """Returns its assessments. An override is a value, or a function of time."""
         first = len(self.seen)
         for self.tick in range(self.tick + 1, self.tick + 1 + round(seconds * 10)):  # noqa: B020
             time = (self.tick - 1) / 10
@@ -61,7 +61,7 @@ def test_warms_up_for_one_sequence_and_then_reports_each_hop(driver):
 def test_a_slow_slide_gives_an_advisory_and_then_a_warning(driver):
     slide = [a for swing in np.linspace(AWAKE, SLEEPY, 20) for a in driver.drive(30, swing)]
     assert runs(slide, "alert") == ["none", "advisory", "warning"]
-    assert runs(driver.drive(400), "alert") == ["warning", "advisory", "none"]
+    assert runs(driver.drive(500), "alert") == ["warning", "advisory", "none"]
 
 
 def test_one_bad_window_raises_nothing(driver):
@@ -155,7 +155,7 @@ def test_acknowledging_quiets_an_alert_until_it_worsens_or_lasts(driver):
     while driver.drive(5, SLEEPY)[-1].alert == "none":
         pass
     driver.monitor.acknowledge()
-    assert runs(driver.drive(150, SLEEPY), "alert") == ["none", "warning"]
+    assert runs(driver.drive(110, SLEEPY), "alert") == ["none", "warning"]
     driver.monitor.acknowledge()
     assert runs(driver.drive(115, SLEEPY), "alert") == ["none"]
     assert driver.drive(15, SLEEPY)[-1].alert == "warning"

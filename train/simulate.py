@@ -1,15 +1,16 @@
 """Simulated drives, written as signal tables and a trip list."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tqdm import trange
 
 from steerwake.core.logs.log import put
 from steerwake.core.logs.writer import write_table
 from steerwake.core.native import MICROSECONDS, empty_rows
 from steerwake.core.trips import refuse_foreign_trips, write_trips
 from steerwake.train.simulator import Drive, simulate_drive
+from steerwake.train.workers import progress
 
 
 def write_drive(path: Path, drive: Drive) -> None:
@@ -20,11 +21,12 @@ def write_drive(path: Path, drive: Drive) -> None:
 
 
 def simulate(
-    folder: Path, drivers: int, minutes: float, seed: int, rate: float = 50.0, suffix: str = "csv"
+    trips: Path, drivers: Sequence[int], minutes: float, seed: int, rate: float, suffix: str = "csv"
 ) -> Path:
-    trips, rows = folder / "trips.csv", []
+    """Writes the trip list `trips`, and a log beside it for each numbered driver."""
+    folder, rows = trips.parent, []
     refuse_foreign_trips(trips, "simulated")
-    for driver in trange(drivers, desc="simulating", leave=False, disable=None):
+    for driver in progress("simulating", len(drivers), drivers):
         name, drive = f"d{driver + 1:02}", simulate_drive(seed, driver, minutes, rate)
         log = f"simulated_{name}.{suffix}"
         write_drive(folder / log, drive)

@@ -39,7 +39,7 @@ def _trip(folder: Path) -> list[Rows]:
     time, lateral, longitudinal, yaw = _read(folder / "RAW_ACCELEROMETERS.txt", (3, 4, 10))
     gps_time, speed = _read(folder / "RAW_GPS.txt", (1,))
     gravity = unit_factor("accel_lat", "g") or 1.0
-    # The phone samples at a steady 10 Hz, and only its timestamps jitter.
+    # Times are rounded to a tenth of a step, so the usual step is the better measure of one.
     steps = np.diff(time)
     steps = np.where(steps > 0.25, steps, np.median(steps))
     yaw_rate = np.r_[np.nan, np.degrees(np.diff(np.unwrap(yaw))) / steps]

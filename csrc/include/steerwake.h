@@ -126,7 +126,9 @@ typedef enum sw_feature {
                              waveform factor */
     SW_RATE_MOMENTS = 17, /* the same 7, of the first difference per second */
     SW_PRESSES = 24,      /* of a switch, a minute */
-    SW_FEATURES = 25
+    SW_EXCURSIONS = 25,   /* how often it goes out and back by more than `level` */
+    SW_BURSTINESS = 26,   /* how unequal its steps are; `level` is their floor */
+    SW_FEATURES = 27
 } sw_feature;
 
 enum { SW_WINDOW_FEATURES = 17 };
@@ -135,8 +137,8 @@ enum { SW_WINDOW_FEATURES = 17 };
 typedef struct sw_input {
     uint8_t signal;  /* sw_signal */
     uint8_t feature; /* sw_feature */
-    uint8_t octave;  /* the parameters are 0 where a feature has none */
-    uint8_t variant;
+    /* Parameters, or 0: means of 2^octave samples are compared at 2^(octave + variant) apart. */
+    uint8_t octave, variant;
     float level;
 } sw_input;
 

@@ -6,5 +6,7 @@
 
 #include "entropy.h"
 #include "gru.h"
+#include "motion.h"
 
-const sw_kernels SW_TABLE = {SW_TABLE_NAME, window_features, window_moments, project, network};
+const sw_kernels SW_TABLE = {SW_TABLE_NAME,   window_features, window_moments,
+                             motion_features, project,         network};

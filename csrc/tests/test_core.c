@@ -109,7 +109,9 @@ static void build_model(image *built, sw_model *model) {
                           .alert_threshold = 0.01f,
                           .most_swing = {1e9f}};
     sw_input *inputs = add_section(built, INPUTS * sizeof *inputs);
-    for (int i = 0; i < INPUTS; i++) inputs[i].feature = (uint8_t)(i < 10 ? i : SW_RATE_MOMENTS);
+    for (int i = 0; i < INPUTS; i++) inputs[i].feature = (uint8_t)(3 * i % SW_PRESSES);
+    inputs[9] = (sw_input){.feature = SW_EXCURSIONS, .octave = 2, .variant = 1, .level = 0.1f};
+    inputs[10] = (sw_input){.feature = SW_BURSTINESS, .octave = 1, .level = 0.1f};
     add_floats(built, 16, 0.0f, 1.0f);
     add_floats(built, 16, 4.0f, 3.0f);
     add_matrix(built, 3 * FIRST_UNITS, 16);
@@ -189,7 +191,7 @@ static void test_monitor(const sw_model *model) {
     sw_assessment last = {0};
     sw_frame frame = {.id = 0x25, .length = 2};
     int64_t first_level = 0;
-    for (; frame.time < 60000000; frame.time += 20000) {
+    for (; frame.time < 110000000; frame.time += 20000) {
         frame.data[1] = (uint8_t)(40.0f + 30.0f * noise());
         sw_monitor_push_frame(monitor, &frame);
         while (sw_monitor_assess(monitor, &last) == SW_OK)
@@ -211,7 +213,7 @@ static void test_monitor(const sw_model *model) {
           last.alert == SW_ADVISORY);
 
     for (int i = 0; i < 4; i++)
-        CHECK(sw_monitor_push_sample(monitor, 63000000, SW_SPEED, 90.0f) == SW_OK);
+        CHECK(sw_monitor_push_sample(monitor, frame.time + 3000000, SW_SPEED, 90.0f) == SW_OK);
     CHECK(sw_monitor_push_frame(monitor, &frame) == SW_QUEUE_FULL &&
           sw_monitor_dropped(monitor) == 1);
     free(scratch);

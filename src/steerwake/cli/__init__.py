@@ -15,6 +15,7 @@ COMMANDS = {
     "convert": "convert",
     "import": "import_",
     "train": "train",
+    "evaluate": "evaluate",
     "export": "export",
     "monitor": "monitor",
     "profile": "profile",
@@ -41,7 +42,7 @@ class _Commands(click.Group):
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         click.echo(f"steerwake: {message}", err=True)
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(

@@ -48,6 +48,9 @@ def training(command: Command) -> Command:
             click.option("--hop", type=int, default=50, help="Samples between windows."),
             click.option("--steps", type=int, default=20, help="Windows in a sequence."),
             click.option(
+                "--max-features", type=click.IntRange(1), help="A cap on the features kept."
+            ),
+            click.option(
                 "--max-weights",
                 type=click.IntRange(1000),
                 help="A cap on the network's size; an int8 weight takes a byte.",

@@ -23,5 +23,5 @@ def command(
     with extra("train"):
         from steerwake.train.simulate import simulate
 
-    trips = simulate(folder, drivers, minutes, seed, rate, suffix)
+    trips = simulate(folder / "trips.csv", range(drivers), minutes, seed, rate, suffix)
     click.echo(f"{trips}: {drivers} simulated drivers, {minutes:g} minutes each")

@@ -1,6 +1,6 @@
 """Assessments for a person to read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import click
@@ -29,21 +29,21 @@ def _describe(assessment: Assessment) -> str:
 
 def show(assessments: Iterable[Assessment]) -> None:
     """A line at each change and once a minute, then a summary."""
-    seconds: Counter[str] = Counter()
+    seconds: dict[str, float] = defaultdict(float)
     alerts: Counter[str] = Counter()
     start = shown = 0.0
-    last = None
+    last: Assessment | None = None
     for now in assessments:
         if last is None:
             start = now.time
         else:
-            seconds[last.level or last.state] += now.time - last.time  # type: ignore[assignment]
+            seconds[last.level or last.state] += now.time - last.time
             alerts[now.alert] += now.alert != last.alert and last.alert != "warning"
         same = last and (now.state, now.level, now.alert) == (last.state, last.level, last.alert)
         if not same or now.time - shown >= _REMIND_EVERY:
             click.echo(f"{clock(now.time - start)}  {_describe(now)}")
             shown = now.time
         last = now
-    spent = ", ".join(f"{name} {clock(total)}" for name, total in seconds.most_common())
+    spent = ", ".join(f"{name} {clock(total)}" for name, total in seconds.items())
     click.echo(f"\nTime: {spent or 'none'}.")
     click.echo(f"Alerts: {alerts['advisory']} advisory, {alerts['warning']} warning.")

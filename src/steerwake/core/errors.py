@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from threading import get_ident
 
 notices = logging.getLogger("steerwake")
 
@@ -34,3 +35,20 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
         return f"use one of: {', '.join(known.values())}"
     close = get_close_matches(wrong.lower(), known, cutoff=0.5)
     return f"did you mean {' or '.join(known[name] for name in close)}?" if close else "check it"
+
+
+@contextmanager
+def quietly() -> Iterator[list[str]]:
+    """Collects this thread's notices instead of giving them, as when a log is read again."""
+    thread, collected = get_ident(), []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            collected.append(record.getMessage())
+        return record.thread != thread
+
+    notices.addFilter(collect)
+    try:
+        yield collected
+    finally:
+        notices.removeFilter(collect)

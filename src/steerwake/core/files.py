@@ -32,7 +32,7 @@ class _Unzipped(gzip.GzipFile):
             data = super().read1(size)
         except EOFError:
             notices.warning("%s: the compressed file is cut off; read as far as it goes", self.name)
-            self._buffer = io.BytesIO()  # type: ignore[assignment]
+            self._buffer = io.BytesIO()
             return b""
         except (gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{self.name}: damaged gzip data ({error}); copy it again") from error

@@ -44,7 +44,8 @@ def _report_clock(grid: Any, subject: object) -> None:
         )
     if grid.gaps:
         notices.warning(
-            "%s: the clock jumps forward, or the data pauses, in %d gap(s) of up to %g s; no window spans one",
+            "%s: the clock jumps forward, or the data pauses, in %d gap(s) of up to %g s; "
+            "no window spans one",
             *(subject, grid.gaps, grid.longest_gap / MICROSECONDS),
         )
 

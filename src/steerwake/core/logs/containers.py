@@ -35,7 +35,7 @@ def open_csv(path: Path, vehicle: Vehicle) -> Container:
 
     def score(cells: list[str]) -> float:
         """A title may name a signal too, but hardly two, and a data row has numbers."""
-        known = sum(bool(recognise(cell)) or squash(cell) in asked for cell in cells)
+        known: float = sum(bool(recognise(cell)) or squash(cell) in asked for cell in cells)
         words = [cell for cell in cells if cell[:1].isalpha()]
         if any(cell.lstrip("-")[:1].isdigit() for cell in cells):
             known /= 4

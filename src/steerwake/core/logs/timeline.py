@@ -33,7 +33,7 @@ class Timeline:
         elif cells.dtype == pl.Time:
             times = cells.to_physical() // 1000
         elif looks_like_clock(cells):
-            cure = f'In a vehicle profile, write time = {{ from = "{self.name}", day_first = true }} (or false)'
+            cure = "In a vehicle profile, write time = { day_first = true } (or false)"
             times = read_clock(tidy(cells), locate, self.source.day_first, cure)
             self.unit_is_stated = True
         else:
@@ -42,11 +42,9 @@ class Timeline:
             times = (numbers * (self.factor * MICROSECONDS)).round().cast(pl.Int64, strict=False)
         wrong = (~times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME)).fill_null(True).arg_true()
         if len(wrong):
-            cell = cells[wrong[0]]
-            cure = "fill it in" if cell is None else unit_cure("time", self.name)
-            raise InputError(
-                f"{locate(wrong[0])}: {'an empty cell' if cell is None else cell} is not a possible time; {cure}"
-            )
+            cell, cure = cells[wrong[0]], unit_cure("time", self.name)
+            fault = "is empty; fill it in" if cell is None else f"{cell} is out of range. {cure}"
+            raise InputError(f"{locate(wrong[0])}: {fault}")
         return times.to_numpy()
 
     def _factor_from_size(self, first: float) -> float:

@@ -1,0 +1,68 @@
+/* How a signal moves at one time scale. No constant offset or change of sign alters these features.
+ * `smooth` holds means of 2^octave samples, and has room for a vector loop that runs over. */
+
+/* From means of `width` samples to the `n` means of twice as many, in place. */
+static void widen_means(float *smooth, int n, int width) {
+    for (int i = 0; i < n; i += LANES)
+        vf_store(smooth + i, (vf_load(smooth + i) + vf_load(smooth + i + width)) * vf_all(0.5f));
+}
+
+/* How far the signal goes out over one lag and comes back over the next: the lesser of the two. */
+static void excursions(const float *smooth, int n, int lag, float *sizes) {
+    for (int i = 0; i < n; i += LANES) {
+        vf middle = vf_load(smooth + i + lag);
+        vf out = middle - vf_load(smooth + i), back = middle - vf_load(smooth + i + 2 * lag);
+        vf_store(sizes + i, vf_max(vf_min(out, back), -vf_max(out, back)));
+    }
+    for (int i = 0; i < 2 * LANES; i += LANES) vf_store(sizes + n + i, vf_zero());
+}
+
+/* The root, because these counts are skewed. */
+static float root_share_over(const float *sizes, int n, float level) {
+    vf levels = vf_all(level), one = vf_all(1.0f), counts[2] = {vf_zero(), vf_zero()};
+    for (int i = 0; i < n; i += 2 * LANES) {
+        counts[0] = counts[0] + vf_if_greater(vf_load(sizes + i), levels, one);
+        counts[1] = counts[1] + vf_if_greater(vf_load(sizes + i + LANES), levels, one);
+    }
+    return sqrtf(vf_sum(counts[0] + counts[1]) / (float)n);
+}
+
+/* The spread of the logarithm of a step's size: large when holds alternate with corrections. */
+static float burstiness(const float *smooth, int n, int lag, float floor) {
+    vf floors = vf_all(floor), sum = vf_zero(), squares = vf_zero();
+    vf first = vf_log(vf_all(fabsf(smooth[lag] - smooth[0])) + floors);
+    for (int i = 0; i < n; i += LANES) {
+        vf step = vf_abs(vf_load(smooth + i + lag) - vf_load(smooth + i));
+        vf size = vf_first(vf_log(step + floors) - first, n - i);
+        sum = sum + size;
+        squares = vf_fma(size, size, squares);
+    }
+    float mean = vf_sum(sum) / (float)n, variance = vf_sum(squares) / (float)n - mean * mean;
+    return variance > 0.0f ? sqrtf(variance) : 0.0f;
+}
+
+static void motion_features(const sw_input *inputs, int count, const float *window, int samples,
+                            float *features, float *scratch) {
+    float *smooth = scratch, *sizes = scratch + sw_node_room(samples);
+    int width = 0, sizes_lag = 0;
+    for (int i = 0; i < count; i++) {
+        int wanted = 1 << inputs[i].octave, lag = wanted << inputs[i].variant;
+        /* A table in order of octave and variant shares the most work, but any order is right. */
+        if (wanted != width) sizes_lag = 0;
+        if (wanted < width || !width) {
+            for (int k = 0; k < samples + SW_PAD; k += LANES)
+                vf_store(smooth + k,
+                         (k < samples ? vf_load_upto(window + k, samples - k, 0.0f) : vf_zero()) -
+                             vf_all(window[0]));
+            width = 1;
+        }
+        for (; width < wanted; width *= 2) widen_means(smooth, samples - 2 * width + 1, width);
+        int means = samples - width + 1;
+        if (inputs[i].feature == SW_BURSTINESS) {
+            features[i] = burstiness(smooth, means - lag, lag, inputs[i].level);
+            continue;
+        }
+        if (lag != sizes_lag) excursions(smooth, means - 2 * lag, sizes_lag = lag, sizes);
+        features[i] = root_share_over(sizes, means - 2 * lag, inputs[i].level);
+    }
+}

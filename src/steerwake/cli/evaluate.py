@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from steerwake.cli import options
+from steerwake.cli.train import settings_of
+from steerwake.core.errors import InputError, extra
+
+if TYPE_CHECKING:
+    from steerwake.edge import Model
+    from steerwake.edge.trained import Trained
+
+
+def _quantized(trained: "Trained") -> "Model":
+    from steerwake.edge.backends import load_bytes
+    from steerwake.export import convert
+
+    path = Path("fold.swb")
+    return load_bytes(convert(trained, path)[0], path)
+
+
+@click.command()
+@click.argument("trips", type=options.PATH)
+@options.output("The folder for metrics.json and report.html.")
+@click.option("--model", type=options.PATH, help="Score this model or export, and train nothing.")
+@click.option(
+    "--baselines/--no-baselines", default=True, help="Score other methods on the same folds."
+)
+@options.training
+def command(
+    trips: Path,
+    output: Path,
+    model: Path | None,
+    baselines: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    **given: Any,
+) -> None:
+    """Measure accuracy and alerts on drivers that training never saw."""
+    import json
+
+    from steerwake.core.files import write_whole
+    from steerwake.edge import load
+
+    with extra("train"):
+        from steerwake.core.trips import read_trips
+        from steerwake.train.evaluation import cross_validate, score_model
+        from steerwake.train.report import evaluation_report, headlines
+        from steerwake.train.workers import open_workers
+
+    if output.is_file():
+        raise InputError(f"{output}: is a file; give a folder")
+    listed = read_trips(trips)
+    if model:
+        evaluation = score_model(listed, load(model))
+    else:
+        with open_workers(jobs, scheduler, output) as workers:
+            evaluation = cross_validate(listed, *settings_of(given), workers, _quantized, baselines)
+    write_whole(
+        output / "metrics.json", json.dumps(evaluation.metrics, indent=1, allow_nan=False).encode()
+    )
+    write_whole(output / "report.html", evaluation_report(evaluation).encode())
+    for caution in evaluation.metrics["cautions"]:
+        click.echo(caution)
+    for label, figure in headlines(evaluation.metrics):
+        click.echo(f"{label:<28}{figure}")
+    for name, scores in evaluation.metrics["baselines"].items():
+        click.echo(f"{'baseline: ' + name:<28}{scores['balanced_accuracy']:.1%}")
+    click.echo(f"{'Report':<28}{output / 'report.html'}")

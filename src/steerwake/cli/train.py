@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from steerwake.cli import options
+from steerwake.core.errors import InputError, extra
+
+if TYPE_CHECKING:
+    from steerwake.edge.pipeline import Pipeline
+    from steerwake.edge.trained import Trained
+    from steerwake.train.recipes import Plan
+
+
+def settings_of(given: dict[str, Any]) -> "tuple[Pipeline, Plan]":
+    """From the values of options.training."""
+    from steerwake.edge.pipeline import Pipeline
+    from steerwake.train.recipes import BUDGETS, RECIPES, Plan
+
+    recipe, budget = RECIPES[given["recipe"]], BUDGETS[given["budget"]]
+    plan = Plan(recipe, budget, given["seed"], given["max_features"], given["max_weights"])
+    return Pipeline(given["rate"], given["window"], given["hop"], given["steps"]), plan
+
+
+def train_to(
+    output: Path,
+    trips: Path,
+    pipeline: "Pipeline",
+    plan: "Plan",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> "Trained":
+    from steerwake.core.files import write_whole
+
+    with extra("train"):
+        from steerwake.core.trips import read_trips
+        from steerwake.train.loading import load_dataset
+        from steerwake.train.workers import open_workers
+
+        dataset = load_dataset(read_trips(trips), pipeline, plan.recipe)
+        from steerwake.train.report import training_report
+        from steerwake.train.training import train
+
+    with open_workers(jobs, scheduler, output) as workers:
+        trained = train(dataset, plan, workers)
+        write_whole(output, trained.to_bytes())
+    write_whole(output.with_suffix(".report.html"), training_report(trained).encode())
+    return trained
+
+
+def describe(trained: "Trained") -> str:
+    chosen, selection = trained.provenance["chosen"], trained.provenance["selection"]
+    return (
+        f"{len(selection['kept'])} of {selection['candidates']} features, GRU layers of "
+        f"{' and '.join(map(str, chosen['units']))} units, trained on "
+        f"{len(trained.provenance['drivers'])} driver(s) of {trained.pipeline.trained_on} data"
+    )
+
+
+@click.command()
+@click.argument("trips", type=options.PATH)
+@options.output("The model: .swm. A report is written beside it.")
+@options.training
+def command(
+    trips: Path, output: Path, jobs: int | None, scheduler: str | None, **given: Any
+) -> None:
+    """Train a model on the labelled trips of a trips.csv."""
+    if output.suffix.lower() != ".swm":
+        raise InputError(f"{output}: a trained model's name ends in .swm; export makes the others")
+    trained = train_to(output, trips, *settings_of(given), jobs, scheduler)
+    click.echo(f"{output}: {describe(trained)}")
+    click.echo("For its accuracy on drivers it has never seen, run steerwake evaluate.", err=True)

@@ -1,0 +1,32 @@
+"""Writes the first inputs for the C fuzzers into a folder."""
+
+import sys
+from pathlib import Path
+
+from models import random_trained, swing_model
+
+from steerwake.core.native import ffi
+from steerwake.edge.features import motion_inputs
+from steerwake.edge.image import pack_image
+from steerwake.edge.pipeline import Pipeline
+from steerwake.export import convert
+
+models = [
+    swing_model(window=32, hop=2, steps=2),
+    random_trained(0, 9, (8, 16), 2, window=40, hop=1),
+]
+images = [convert(trained, Path("seed.swb"))[0] for trained in models]
+images.append(pack_image(Pipeline(10, 48, 1, 2, motion_inputs(["yaw_rate", "brake"], 10, 48))))
+rules = [
+    {"scale": 0.1, "id": i, "id_mask": 0x7FF, "field": (0, 10, False), "signal": i}
+    for i in (0, 1, 5)
+]
+lines = [f"({i / 8:.6f}) can0 00{i % 2}#{i * 37 % 256:02X}02\n" for i in range(60)]
+lines.append(" (2024-03-04 08:00:00.25)  can0  RX - -  005  [2]  FF 9C\n")
+stream = bytes(ffi.buffer(ffi.new("sw_rule[]", rules))) + "".join(lines).encode()
+
+for target, seeds in (("model", images), ("stream", [stream])):
+    folder = Path(sys.argv[1], target)
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, seed in enumerate(seeds):
+        (folder / f"seed{index}").write_bytes(seed)

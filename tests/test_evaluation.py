@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from steerwake.core.trips import Trip
+from steerwake.train.metrics import summarise
+from steerwake.train.replay import Record
+
+QUICKLY = ("--jobs", 1, "--window", 128, "--steps", 4, "--max-weights", 3000, "--max-features", 60)
+
+
+def record(driver, truth, predicted, alerts):
+    """One character for each assessment, 60 s apart. A dot is "no level"."""
+    truth, predicted, alerts = (
+        np.array([-1 if c == "." else int(c) for c in s]) for s in (truth, predicted, alerts)
+    )
+    seconds = np.arange(len(truth)) * 60.0
+    probabilities = np.where(predicted[:, None] < 0, np.nan, np.eye(2)[predicted])
+    trip = Trip(Path(), Path(), driver, None, "road")
+    warmed_up = np.cumsum(predicted >= 0) > 0
+    return Record(
+        trip, seconds, seconds, truth, truth, alerts, probabilities, predicted, seconds, warmed_up
+    )
+
+
+def test_figures_worked_by_hand():
+    metrics = summarise(
+        [
+            record("a", "0000011111", "..001.0111", "0000100011"),
+            record("b", "1111110000", ".100000000", "0000000000"),
+        ]
+    )
+    assert metrics["confusion"] == [[6, 1, 0], [5, 4, 1]]
+    assert metrics["balanced_accuracy"] == pytest.approx((6 / 7 + 4 / 10) / 2)
+    assert (metrics["missed_rate"], metrics["false_rate"]) == (0.6, 1 / 7)
+    assert metrics["levels"]["fatigued"] == {"precision": 0.8, "recall": 0.4}
+    assert metrics["coverage"] == 14 / 18
+    assert (metrics["false_alerts"], metrics["false_alerts_per_hour"]) == (1, pytest.approx(10))
+    assert metrics["seconds_to_alert"] == [180, None]
+    assert (metrics["mean_driver_sensitivity"], metrics["driver_sensitivity_lower_bound"]) == (
+        0.5,
+        0,
+    )
+
+
+def evaluate(cli, trips, folder, *options):
+    cli("evaluate", trips, "-o", folder, *options)
+    return json.loads((folder / "metrics.json").read_text())
+
+
+@pytest.mark.usefixtures("small_budget")
+def test_every_driver_is_scored_by_a_model_that_never_saw_them(cli, simulated, tmp_path):
+    trips = pl.read_csv(simulated).filter(pl.col("driver") <= "d03")
+    trips = trips.with_columns(
+        log=f"{simulated.parent}/" + pl.col("log"), driver="<i>" + pl.col("driver")
+    )
+    trips.write_csv(tmp_path / "trips.csv")
+    metrics = evaluate(cli, tmp_path / "trips.csv", tmp_path, *QUICKLY)
+    assert [fold["held_out"] for fold in metrics["folds"]] == [
+        [name] for name in metrics["drivers"]
+    ]
+    assert not any(set(fold["held_out"]) & set(fold["drivers"]) for fold in metrics["folds"])
+    assert metrics["balanced_accuracy"] > 0.5
+    assert len(metrics["baselines"]) == 7
+    assert {scores["assessments"] for scores in metrics["baselines"].values()} == {
+        metrics["assessments"]
+    }
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;i&gt;d01" in page
+    assert "<i>" not in page
+    assert "http" not in page.replace(page[page.index("data:") : page.rindex('" alt')], "")
+    assert "Simulated data" in page
+
+
+@pytest.fixture(scope="module")
+def awake_drivers(tmp_path_factory):
+    """Each has a plain signature, in the size and pace of their steering, and none tires."""
+    folder, rng = tmp_path_factory.mktemp("signatures"), np.random.default_rng(0)
+    time = np.arange(3000) / 10
+    for driver in range(40):
+        habits = rng.uniform(0, 2, (6, 1)) * np.sin(time * rng.uniform(0.3, 6, (6, 1)))
+        angle = habits.sum(axis=0) + rng.normal(0, 0.1, len(time))
+        pl.DataFrame({"time": time, "steering_angle": angle}).write_parquet(
+            folder / f"{driver}.parquet"
+        )
+    return folder
+
+
+@pytest.mark.usefixtures("small_budget")
+@pytest.mark.parametrize("labelled_by", ["driver", "shuffle"])
+def test_labels_that_say_nothing_about_fatigue_score_at_chance(
+    cli, awake_drivers, tmp_path, labelled_by, monkeypatch
+):
+    monkeypatch.setattr("steerwake.train.evaluation._MOST_FOLDS", 4)
+    rows = pl.DataFrame(
+        [(d, s) for d in range(40) for s in range(0, 300, 75)], ["driver", "start"], orient="row"
+    )
+    labels = (rows["driver"] % 2).replace_strict({0: "awake", 1: "fatigued"})
+    rows.with_columns(
+        log=pl.format(f"{awake_drivers}/{{}}.parquet", "driver"),
+        end=pl.col("start") + 75,
+        label=labels if labelled_by == "driver" else labels.shuffle(0),
+    ).write_csv(tmp_path / "trips.csv")
+    metrics = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--no-baselines", *QUICKLY)
+    low, high = metrics["balanced_accuracy_interval"]
+    assert low < 0.5 < high
+    assert abs(metrics["balanced_accuracy"] - 0.5) < 0.13
+
+
+def test_a_given_model_is_scored_on_what_it_emits(cli, swing_file, tmp_path):
+    time = np.arange(9000) / 10
+    angle = np.where(time < 450, 1, 6) * np.sin(1.3 * time)
+    speed = np.where((time > 200) & (time < 290), 30.0, 90.0)
+    pl.DataFrame({"time": time, "steering_angle": angle, "speed": speed}).write_csv(
+        tmp_path / "a.csv"
+    )
+    (tmp_path / "trips.csv").write_text(
+        "log,driver,label,start,end\na.csv,x,awake,,450\na.csv,x,fatigued,450,\n"
+    )
+    metrics = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--model", swing_file)
+    awake, fatigued = metrics["confusion"]
+    assert awake[1] == 0
+    assert 18 <= awake[2] <= 24  # the slow stretch counts as wrong
+    assert 8 <= fatigued[0] <= 12  # half a sequence of lag
+    assert (metrics["false_alerts"], metrics["alerted_within_3_minutes"]) == (0, 1)
+
+
+def test_one_driver_cannot_be_cross_validated(cli, simulated, tmp_path):
+    trips = pl.read_csv(simulated).with_columns(
+        log=f"{simulated.parent}/" + pl.col("log"), driver=pl.lit("me")
+    )
+    trips.write_csv(tmp_path / "trips.csv")
+    result = cli("evaluate", tmp_path / "trips.csv", "-o", tmp_path / "out", *QUICKLY, status=2)
+    assert "only on unseen drivers" in result.stderr

@@ -1,0 +1,106 @@
+"""Labelled sequences, as indices into one array of window features."""
+
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steerwake.core.native import Floats
+from steerwake.edge.pipeline import Pipeline
+
+Indices = NDArray[np.int64]
+SEQUENCE = np.dtype(
+    [
+        ("end", "i8"),  # its last window
+        ("level", "i8"),  # at its end
+        ("steady", "?"),  # the level was the same all through, so it can be trained on
+        ("driver", "i8"),
+        ("trip", "i8"),
+        ("time", "i8"),  # on the monitor's clock
+        ("elapsed", "f8"),  # seconds since the log began
+    ]
+)
+_RUN = 120  # consecutive sequences that a sample keeps together, so that alerts can build up
+
+
+@dataclass(frozen=True)
+class Dataset:
+    pipeline: Pipeline  # its inputs are the `columns` of `features`
+    features: Floats  # [views, windows, n]: as logged, and maybe with more sensor noise
+    columns: Indices
+    swings: Floats  # [windows, analog signals]
+    rows: NDArray[np.void]  # of SEQUENCE, in the order driven
+    sources: tuple[str, ...]  # of each trip
+    drivers: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: NDArray[np.bool_] | Indices | slice) -> "Dataset":
+        return replace(self, rows=self.rows[which])
+
+    @property
+    def levels(self) -> Indices:
+        return self.rows["level"]
+
+    def with_columns(self, kept: Indices) -> "Dataset":
+        inputs = tuple(self.pipeline.inputs[index] for index in kept)
+        return replace(
+            self, pipeline=replace(self.pipeline, inputs=inputs), columns=self.columns[kept]
+        )
+
+    def _windows(self, back: Indices, view: Indices | int) -> Floats:
+        windows: Floats = self.features[np.reshape(view, (-1, 1)), self.rows["end"][:, None] - back]
+        return (
+            windows
+            if len(self.columns) == windows.shape[-1]
+            else windows.take(self.columns, axis=-1)
+        )
+
+    def sequences(self, view: Indices | int = 0) -> Floats:
+        return self._windows(np.arange(self.pipeline.steps)[::-1], view)
+
+    def last_windows(self, view: Indices | int = 0) -> Floats:
+        return self._windows(np.zeros(1, np.int64), view)[:, 0]
+
+    def alternating_views(self) -> Indices:
+        return np.arange(len(self)) % len(self.features)
+
+    def batches(self, size: int = 512) -> list["Dataset"]:
+        return [self[start : start + size] for start in range(0, len(self), size)]
+
+    def thinned(self, most: int) -> "Dataset":
+        """Evenly spaced sequences. Neighbours share nearly all their windows, so little is lost."""
+        return self[:: -(-len(self) // most) or 1]
+
+    def sample(self, most: int) -> "Dataset":
+        """About `most` sequences in runs, with the same cap on each level of each driver."""
+        if len(self) <= most:
+            return self
+        cells = self.rows["driver"] * self.pipeline.levels + self.levels
+        order = np.argsort(cells, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+        cap = max(most // len(groups), 1)
+        run, kept = min(_RUN, cap), []
+        for group in groups:
+            starts = np.linspace(0, len(group) - run, cap // run).astype(np.int64)
+            kept.append(
+                group if len(group) <= cap else group[starts[:, None] + np.arange(run)].ravel()
+            )
+        return self[np.unique(np.concatenate(kept))]
+
+    def compact(self) -> "Dataset":
+        """A copy with only what its sequences use, which is small enough to send to a worker."""
+        used = np.unique(self.rows["end"][:, None] - np.arange(self.pipeline.steps))
+        rows = self.rows.copy()
+        rows["end"] = np.searchsorted(used, rows["end"])
+        features = self.features[np.ix_(np.arange(len(self.features)), used, self.columns)]
+        columns = np.arange(len(self.columns))
+        return replace(
+            self, features=features, columns=columns, swings=self.swings[used], rows=rows
+        )
+
+    def digest(self) -> str:
+        parts = (self.features, self.columns, self.rows)
+        return sha256(b"".join(sha256(part.tobytes()).digest() for part in parts)).hexdigest()

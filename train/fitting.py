@@ -1,0 +1,113 @@
+"""Trains one network."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from steerwake.core.native import Floats
+from steerwake.edge.network import INPUT_LIMIT
+from steerwake.train.dataset import Dataset
+from steerwake.train.network import AttentionGru, Classifier
+from steerwake.train.recipes import Recipe
+from steerwake.train.splits import balancing_weights
+from steerwake.train.teacher import Scaling, Teacher
+
+_LEARNING_RATE = 5e-3
+_WEIGHT_DECAY = 0.01
+_DRIVER_OFFSET = 0.5  # in scaled units
+_SHORTEST_EPOCH = 256
+
+# These networks are too small to gain from threads, and sums must not depend on the core count.
+torch.set_num_threads(1)
+torch.backends.cudnn.deterministic = True
+_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+Architecture = Callable[[int, tuple[int, ...], int, float, int], Classifier]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    epochs: int
+    batch: int
+    units: tuple[int, ...]
+    dropout: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Training data, with all that is fitted on it before a network is."""
+
+    dataset: Dataset
+    scaling: Scaling
+    teacher: Teacher | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, recipe: Recipe) -> "Lesson":
+        scaling = Scaling.fit(dataset)
+        return cls(dataset, scaling, Teacher.fit(dataset, scaling) if recipe.robust else None)
+
+    def updates(self, candidate: Candidate, longest_epoch: int) -> int:
+        """Neighbours share nearly all their windows, so an epoch draws a tenth of the sequences."""
+        epoch = min(max(len(self.dataset) // 10, _SHORTEST_EPOCH), longest_epoch)
+        return -(-candidate.epochs * epoch // candidate.batch)
+
+    def batches(self, count: int, size: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+        """Scaled sequences with the levels in balance, and the probabilities to learn."""
+        rng, data = np.random.default_rng(seed), self.dataset
+        for chosen in rng.choice(len(data), (count, size), p=balancing_weights(data.levels)):
+            batch = data[chosen]
+            sequences = self.scaling(batch.sequences(batch.alternating_views()))
+            if self.teacher is None:
+                yield sequences, np.eye(data.pipeline.levels, dtype=np.float32)[batch.levels]
+                continue
+            # As if another driver, with other habits, had driven it.
+            sequences += _DRIVER_OFFSET * rng.standard_normal(sequences[:, :1].shape, np.float32)
+            sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
+            yield sequences, self.teacher(sequences.mean(axis=1))
+
+
+class Fit:
+    """A network in training. `run` can stop part of the way, and go on later."""
+
+    def __init__(
+        self,
+        lesson: Lesson,
+        candidate: Candidate,
+        updates: int,
+        seed: int,
+        architecture: Architecture = AttentionGru,
+    ) -> None:
+        pipeline = lesson.dataset.pipeline
+        self.network = architecture(
+            len(pipeline.inputs), candidate.units, pipeline.levels, candidate.dropout, seed
+        )
+        self.network.initialise()
+        self.network.to(_DEVICE)
+        self.scaling, self.updates, self._done = lesson.scaling, updates, 0
+        self._batches = lesson.batches(updates, candidate.batch, seed)
+        self._optimiser = torch.optim.AdamW(
+            self.network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
+        )
+
+    def run(self, until: float = 1.0) -> "Fit":
+        self.network.train()
+        while self._done < until * self.updates:
+            sequences, targets = (torch.from_numpy(x).to(_DEVICE) for x in next(self._batches))
+            cosine = (1 + np.cos(np.pi * self._done / self.updates)) / 2
+            self._optimiser.param_groups[0]["lr"] = float(_LEARNING_RATE * cosine)
+            self._optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(self.network(sequences), targets).backward()  # type: ignore[no-untyped-call]
+            self._optimiser.step()
+            self._done += 1
+        return self
+
+    def predict(self, dataset: Dataset) -> Floats:
+        self.network.eval()
+        with torch.inference_mode():
+            logits = [
+                self.network(torch.from_numpy(self.scaling(batch.sequences())).to(_DEVICE))
+                for batch in dataset.batches()
+            ]
+            return np.asarray(torch.cat(logits).softmax(dim=1).cpu().numpy())

@@ -1,0 +1,154 @@
+"""Trips to a data set, through the monitor's own cleaning and features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steerwake.core.errors import InputError, notices, quietly
+from steerwake.core.logs import Log, open_log
+from steerwake.core.native import MICROSECONDS, ROW, Floats, Rows
+from steerwake.core.signals import ANALOG, LEVELS, SIGNALS
+from steerwake.core.trips import Trip
+from steerwake.core.vehicle import load_vehicle
+from steerwake.edge.pipeline import Pipeline
+from steerwake.edge.windows import Windows, extract_windows
+from steerwake.train.dataset import SEQUENCE, Dataset
+from steerwake.train.labels import UNLABELLED, Labels, level_count
+from steerwake.train.recipes import Recipe
+from steerwake.train.workers import progress
+
+_FEWEST_SEQUENCES = 8  # of a level
+
+
+def open_trip(trip: Trip) -> Log:
+    return open_log(trip.log, load_vehicle(trip.vehicle))
+
+
+@dataclass
+class _Extracted:
+    signals: tuple[str, ...]  # that the features are of
+    windows: Windows
+    views: Floats
+
+
+def _with_more_noise(rows: Rows) -> Rows:
+    """Doubles each sensor's white noise, as logging at a quarter of the rate would on the grid."""
+    rng, noisy = np.random.default_rng(len(rows)), rows.copy()
+    for index, signal in enumerate(ANALOG):
+        column = noisy["values"][:, index]
+        present = np.flatnonzero(np.isfinite(column))
+        if signal != "speed" and len(present) > 2:  # noise on speed would move the gate
+            sigma = np.median(np.abs(np.diff(column[present], 2))) / (0.6745 * np.sqrt(6))
+            column[present] += np.sqrt(3) * sigma * rng.standard_normal(len(present), np.float32)
+    return noisy
+
+
+def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None) -> _Extracted:
+    log = open_trip(trip)
+    pipeline = recipe.pipeline_for(base, only or list(log.sources))
+    if not set(pipeline.signals) & set(ANALOG):
+        raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
+    rows = np.concatenate([np.empty(0, ROW), *log.rows])
+    windows = extract_windows(pipeline, replace(log, rows=iter([rows])))
+    views = np.stack([windows.features] * (2 if recipe.robust else 1))
+    if recipe.robust:
+        with quietly():
+            noisy = extract_windows(pipeline, replace(log, rows=iter([_with_more_noise(rows)])))
+        _, ours, theirs = np.intersect1d(windows.times, noisy.times, return_indices=True)
+        views[1, ours] = noisy.features[theirs]
+    return _Extracted(pipeline.signals, replace(windows, features=views[0]), views)
+
+
+def _common_signals(trips: Sequence[Trip], extracted: Sequence[_Extracted]) -> tuple[str, ...]:
+    common = []
+    for signal in SIGNALS:
+        lacking = [
+            t.log for t, e in zip(trips, extracted, strict=True) if signal not in e.windows.seen
+        ]
+        if not lacking and signal in extracted[0].signals:
+            common.append(signal)
+        elif 0 < len(lacking) < len(trips) and any(signal in e.signals for e in extracted):
+            notices.warning(
+                "%s is not used: %d log(s) lack it, such as %s", signal, len(lacking), lacking[0]
+            )
+    if not set(common) & set(ANALOG):
+        raise InputError(f"{trips[0].listed_in}: the logs have no signal in common; list fewer")
+    return tuple(common)
+
+
+def _sequences(trip: Trip, windows: Windows, pipeline: Pipeline) -> Rows:
+    labels = Labels(trip, windows.start, pipeline.levels)
+    for start, _, stretch in trip.spans(windows.start):
+        if windows.start + start > windows.end:
+            raise InputError(
+                f"{trip.listed_in}, line {stretch.line}: starts {start / MICROSECONDS:g} s into "
+                f"{trip.log.name}, which lasts {(windows.end - windows.start) / MICROSECONDS:g} s. "
+                "Give seconds from the start of the log, or a time on the log's own clock"
+            )
+    rows = np.zeros(len(windows.ends), SEQUENCE)
+    rows["end"], rows["time"] = windows.ends, windows.times[windows.ends]
+    rows["elapsed"] = (rows["time"] - windows.start) / MICROSECONDS
+    rows["level"], since = labels.at(rows["time"])
+    first_window_ends = windows.times[windows.ends - pipeline.steps + 1]
+    rows["steady"] = (
+        first_window_ends - (pipeline.window - 2) / pipeline.rate * MICROSECONDS >= since
+    )
+    return rows.compress(rows["level"] != UNLABELLED)
+
+
+def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Dataset:
+    base = replace(base, levels=level_count(trips))
+    extracted = [
+        _extract(trip, base, recipe, None) for trip in progress("reading", len(trips), trips)
+    ]
+    signals = _common_signals(trips, extracted)
+    with quietly():
+        for index, trip in enumerate(trips):
+            if extracted[index].signals != signals:
+                extracted[index] = _extract(trip, base, recipe, signals)
+    pipeline = recipe.pipeline_for(base, signals)
+
+    drivers = {name: index for index, name in enumerate(sorted({trip.driver for trip in trips}))}
+    total = sum(len(each.windows.times) for each in extracted)
+    features = np.empty((len(extracted[0].views), total, len(pipeline.inputs)), np.float32)
+    swings, rows, filled = [], [], 0
+    extracted.reverse()
+    for index, trip in enumerate(trips):
+        each = extracted.pop()  # frees it once copied
+        own = _sequences(trip, each.windows, pipeline)
+        own["end"] += filled
+        own["trip"], own["driver"] = index, drivers[trip.driver]
+        features[:, filled : filled + len(each.windows.times)] = each.views
+        filled += len(each.windows.times)
+        rows.append(own)
+        swings.append(each.windows.swings)
+    sources = tuple(trip.source for trip in trips)
+    columns = np.arange(len(pipeline.inputs))
+    dataset = Dataset(
+        pipeline,
+        features,
+        columns,
+        np.concatenate(swings),
+        np.concatenate(rows),
+        sources,
+        tuple(drivers),
+    )
+    if unused := [
+        trip.log for trip, own in zip(trips, rows, strict=True) if not own["steady"].any()
+    ]:
+        notices.warning(
+            "%d log(s) give no sequence to train on, such as %s", len(unused), unused[0]
+        )
+    require_every_level(dataset, trips[0].listed_in)
+    return dataset
+
+
+def require_every_level(dataset: Dataset, subject: object) -> None:
+    counts = np.bincount(dataset.levels[dataset.rows["steady"]], minlength=dataset.pipeline.levels)
+    if counts.min() < _FEWEST_SEQUENCES:
+        raise InputError(
+            f"{subject}: has {counts.min()} {LEVELS[counts.argmin()]} sequence(s), and needs "
+            f"{_FEWEST_SEQUENCES}. One is {dataset.pipeline.context_seconds:g} s of one label, "
+            "over 50 km/h and without lane assist. Add driving, or lower --window, --hop or --steps"
+        )

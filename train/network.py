@@ -1,0 +1,91 @@
+"""The Attention-GRU in torch. Its randomness is its own, so that threads cannot disturb a seed."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from steerwake.core.native import Floats
+from steerwake.edge.network import Dense, Network
+
+
+class Classifier(nn.Module):
+    """Scaled [batch, steps, n] to logits."""
+
+    def __init__(self, dropout: float, seed: int) -> None:
+        super().__init__()
+        self.dropout, self.generator = dropout, torch.Generator().manual_seed(seed)
+
+    def initialise(self) -> None:
+        for parameter in self.parameters():
+            if parameter.dim() > 1:
+                bound = parameter.shape[1] ** -0.5
+                nn.init.uniform_(parameter, -bound, bound, generator=self.generator)
+        for name, parameter in self.named_parameters():
+            if "bias" in name:
+                nn.init.zeros_(parameter)
+
+    def drop(self, values: Tensor) -> Tensor:
+        if not (self.training and self.dropout):
+            return values
+        keep = torch.rand(values.shape, generator=self.generator) >= self.dropout
+        return values * keep.to(values.device) / (1 - self.dropout)
+
+
+class Gru(Classifier):
+    """Classifies by the last state."""
+
+    def __init__(
+        self, inputs: int, units: Sequence[int], levels: int, dropout: float, seed: int
+    ) -> None:
+        super().__init__(dropout, seed)
+        self.layers = nn.ModuleList(
+            nn.GRU(*sizes, batch_first=True) for sizes in pairwise([inputs, *units])
+        )
+        self.head = nn.Linear(units[-1], levels)
+
+    def pool(self, states: Tensor) -> Tensor:
+        return states[:, -1]
+
+    def forward(self, values: Tensor) -> Tensor:
+        for index, layer in enumerate(self.layers):
+            values = layer(self.drop(values) if index else values)[0]
+        logits: Tensor = self.head(self.drop(self.pool(values)))
+        return logits
+
+
+class AttentionGru(Gru):
+    def __init__(
+        self, inputs: int, units: Sequence[int], levels: int, dropout: float, seed: int
+    ) -> None:
+        super().__init__(inputs, units, levels, dropout, seed)
+        self.attention = nn.Linear(units[-1], units[-1])
+        self.query = nn.Linear(units[-1], 1, bias=False)
+
+    def pool(self, states: Tensor) -> Tensor:
+        weights = torch.softmax(self.query(torch.tanh(self.attention(states))), dim=1)
+        return (weights * states).sum(dim=1)
+
+    def weights(self, center: Floats, gain: Floats) -> Network:
+        state = {name: np.array(tensor.cpu().numpy()) for name, tensor in self.state_dict().items()}
+        dense = {
+            f"{ours}{layer}": Dense(
+                *(state[f"layers.{layer}.{part}_{theirs}_l0"] for part in ("weight", "bias"))
+            )
+            for layer in range(len(self.layers))
+            for ours, theirs in (("input", "ih"), ("recurrent", "hh"))
+        }
+        dense |= {
+            name: Dense(state[f"{name}.weight"], state[f"{name}.bias"])
+            for name in ("attention", "head")
+        }
+        return Network(center, gain, dense, state["query.weight"][0])
+
+
+def weight_count(inputs: int, units: Sequence[int]) -> int:
+    return (
+        sum(3 * count * (below + count) for below, count in pairwise([inputs, *units]))
+        + units[-1] ** 2
+    )

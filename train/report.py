@@ -1,0 +1,114 @@
+"""One self-contained HTML page about a training run or an evaluation."""
+
+import base64
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from steerwake.edge.trained import Trained
+from steerwake.train import figures
+
+if TYPE_CHECKING:
+    from steerwake.train.evaluation import Evaluation
+
+_MOST_TIMELINES = 60
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.1%}"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "n/a" if value is None else f"{value:.{digits}f}"
+
+
+def with_interval(scores: dict[str, Any]) -> str:
+    interval = scores["balanced_accuracy_interval"]
+    spread = f" ({percent(interval[0])} to {percent(interval[1])})" if interval else ""
+    return percent(scores["balanced_accuracy"]) + spread
+
+
+def headlines(m: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        ("Balanced accuracy", with_interval(m)),
+        ("AUC", number(m["auc"], 3)),
+        ("Fatigue missed", percent(m["missed_rate"])),
+        ("Awake called fatigued", percent(m["false_rate"])),
+        (
+            "Coverage",
+            f"{percent(m['coverage'])} ({percent(m['coverage_after_warm_up'])} after warm-up)",
+        ),
+        ("False alerts", f"{m['false_alerts']} ({number(m['false_alerts_per_hour'])} an hour)"),
+        ("Awake time in alert", percent(m["awake_time_in_alert"])),
+        (
+            "Alerted within 3 minutes",
+            f"{m['alerted_within_3_minutes']} of {m['fatigue_spells']} spells",
+        ),
+        ("Median time to alert", f"{number(m['median_seconds_to_alert'], 0)} s"),
+        (
+            "Sensitivity per driver",
+            f"{percent(m['mean_driver_sensitivity'])} "
+            f"(lower bound {percent(m['driver_sensitivity_lower_bound'])})",
+        ),
+    ]
+
+
+def _picture(figure: Figure) -> str:
+    return "data:image/png;base64," + base64.b64encode(figures.as_png(figure)).decode()
+
+
+def _page(folds: list[dict[str, Any]], **content: Any) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"percent": percent, "number": number, "with_interval": with_interval}
+    if folds:
+        content["elimination"] = _picture(figures.elimination(folds))
+        content["convergence"] = _picture(figures.convergence(folds))
+    template = Path(__file__).with_name("report.html").read_text("utf-8")
+    return environment.from_string(template).render(folds=folds, **content)
+
+
+def training_report(trained: Trained) -> str:
+    pipeline = trained.pipeline
+    fold: dict[str, Any] = trained.provenance | {"alert_threshold": pipeline.alert_threshold}
+    cautions = [
+        "These scores guided the training. For the model's accuracy, run steerwake evaluate."
+    ]
+    if pipeline.simulated:
+        cautions.append(
+            "The model was trained on simulated data, and says nothing about real drivers."
+        )
+    if fold["split_by"] != "driver":
+        cautions.append(
+            f"With too few drivers to keep apart, the data was split by {fold['split_by']}."
+        )
+    method = f"{len(fold['drivers'])} driver(s), {fold['plan']['recipe']['name']} recipe"
+    names = [entry.name for entry in pipeline.inputs]
+    return _page(
+        [fold],
+        title="Training",
+        method=method,
+        sources=pipeline.sources,
+        cautions=cautions,
+        features=names,
+    )
+
+
+def evaluation_report(evaluation: "Evaluation") -> str:
+    metrics, records = evaluation.metrics, evaluation.records
+    return _page(
+        metrics["folds"],
+        title="Evaluation",
+        method=metrics["method"],
+        sources=metrics["sources"],
+        cautions=metrics["cautions"],
+        metrics=metrics,
+        headlines=headlines(metrics),
+        trips=len(records),
+        timelines=[
+            (r.trip, _picture(figures.timeline(r)))
+            for r in records[:_MOST_TIMELINES]
+            if len(r.times)
+        ],
+    )

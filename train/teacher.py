@@ -1,0 +1,64 @@
+"""What is fitted before a network: the scaling, and a linear model for it to imitate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from steerwake.core.native import Floats
+from steerwake.edge.network import INPUT_LIMIT
+from steerwake.train.dataset import Dataset
+
+_MOST_ROWS = 8000
+_STRENGTH = (
+    100.0  # scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it
+)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    center: Floats
+    gain: Floats
+
+    @classmethod
+    def fit(cls, dataset: Dataset) -> "Scaling":
+        features = dataset.thinned(_MOST_ROWS).last_windows().astype(np.float64)
+        # A few wild windows must not squeeze all the others together.
+        tamed = features.clip(*np.percentile(features, [1, 99], axis=0))
+        spread = np.where(tamed.std(axis=0) > 0, tamed.std(axis=0), features.std(axis=0))
+        gain = 1 / np.where(spread > 1e-12, spread, np.inf)
+        return cls(tamed.mean(axis=0).astype(np.float32), gain.astype(np.float32))
+
+    def __call__(self, features: Floats) -> Floats:
+        return np.clip((features - self.center) * self.gain, -INPUT_LIMIT, INPUT_LIMIT)
+
+    def means(self, dataset: Dataset, every_view: bool = False) -> Floats:
+        """Of each scaled sequence, over its steps."""
+        return np.concatenate(
+            [
+                self(batch.sequences(batch.alternating_views() if every_view else 0)).mean(axis=1)
+                for batch in dataset.batches()
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Logistic regression on sequence means. It is too plain to learn who is driving."""
+
+    weights: Floats
+    bias: Floats
+
+    @classmethod
+    def fit(cls, dataset: Dataset, scaling: Scaling) -> "Teacher":
+        rows = dataset.thinned(_MOST_ROWS)
+        model = LogisticRegression(C=_STRENGTH / len(rows), class_weight="balanced", max_iter=1000)
+        model.fit(scaling.means(rows, every_view=True).astype(np.float64), rows.levels)
+        weights, bias = model.coef_.astype(np.float32), model.intercept_.astype(np.float32)
+        if len(bias) == 1:
+            weights, bias = np.concatenate([0 * weights, weights]), np.concatenate([0 * bias, bias])
+        return cls(weights, bias)
+
+    def __call__(self, means: Floats) -> Floats:
+        return np.asarray(softmax(means @ self.weights.T + self.bias, axis=-1))

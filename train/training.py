@@ -1,0 +1,68 @@
+"""A data set to a trained model: select, search, fit, and set the limits."""
+
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import cast
+
+import numpy as np
+
+from steerwake.core.errors import notices
+from steerwake.edge.trained import Trained
+from steerwake.train.dataset import Dataset
+from steerwake.train.fitting import Candidate, Fit, Lesson
+from steerwake.train.network import AttentionGru
+from steerwake.train.recipes import Plan
+from steerwake.train.search import Search
+from steerwake.train.selection import select
+from steerwake.train.splits import folds_of
+from steerwake.train.thresholds import alert_threshold, believable_swings
+from steerwake.train.workers import Workers
+
+SAMPLE = 20_000  # sequences that selection, search and thresholds see
+LONGEST_EPOCH = 8192
+_FEWEST_UPDATES = 300  # for a network that imitates a teacher, which it cannot overfit
+_CARRIED = 800
+
+
+def fit_final(dataset: Dataset, candidate: Candidate, plan: Plan) -> Fit:
+    lesson = Lesson.of(dataset, plan.recipe)
+    updates = max(lesson.updates(candidate, LONGEST_EPOCH), _FEWEST_UPDATES * plan.recipe.robust)
+    return Fit(lesson, candidate, updates, plan.seed).run()
+
+
+def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
+    dataset = dataset[dataset.rows["steady"]]
+    sample = dataset.sample(SAMPLE).compact()
+    split_by = folds_of(sample, 3, plan.seed).by
+    if split_by != "driver":
+        notices.warning(
+            "too few drivers to split by driver, so splitting by %s. The model may have learned "
+            "these drivers and not fatigue",
+            "trip" if split_by == "trip" else "time, with too few trips to split by trip",
+        )
+    selection = select(sample, plan, workers)
+    dataset, sample = (each.with_columns(np.array(selection.kept)) for each in (dataset, sample))
+    search = Search(sample, plan, workers)
+    candidate = search.run()
+    fit = fit_final(dataset, candidate, plan)
+
+    pipeline = replace(
+        dataset.pipeline,
+        swings=believable_swings(sample),
+        sources=tuple(sorted({dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])})),
+    )
+    if plan.recipe.robust:
+        pipeline = replace(pipeline, alert_threshold=alert_threshold(sample, plan.seed))
+    carried = dataset[np.random.default_rng(plan.seed).permutation(len(dataset))[:_CARRIED]]
+    provenance = {
+        "steerwake": version("steerwake"),
+        "plan": asdict(plan),
+        "drivers": [dataset.drivers[index] for index in np.unique(dataset.rows["driver"])],
+        "sequences": np.bincount(dataset.levels).tolist(),
+        "split_by": split_by,
+        "selection": asdict(selection),
+        "search": search.history(),
+        "chosen": asdict(candidate),
+    }
+    network = cast(AttentionGru, fit.network).weights(fit.scaling.center, fit.scaling.gain)
+    return Trained(pipeline, network, carried.sequences(), fit.predict(carried), provenance)

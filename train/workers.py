@@ -1,0 +1,112 @@
+"""Where work runs: in this process, on every core, or on a Dask cluster. Results do not differ."""
+
+import json
+import multiprocessing
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from steerwake.core.errors import InputError, extra, notices
+from steerwake.core.files import write_whole
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    pool: Executor
+    count: int
+    memory: Path | None = None  # a folder of finished results, from which a run resumes
+
+    def map(
+        self, job: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Result]:
+        futures = [self.pool.submit(job, *each) for each in arguments]
+        return (future.result() for future in futures)
+
+    def remembered(
+        self, job: Callable[..., Result], keyed: Iterable[tuple[object, tuple[Any, ...]]]
+    ) -> Iterator[Result]:
+        """Like map, for results that are JSON. A key's repr must determine its result."""
+        files, futures = [], []
+        for key, arguments in keyed:
+            name = sha256(f"{version('steerwake')} {job.__name__} {key!r}".encode()).hexdigest()
+            file = self.memory and self.memory / name
+            files.append(file)
+            futures.append(None if file and file.exists() else self.pool.submit(job, *arguments))
+        for file, future in zip(files, futures, strict=True):
+            content = json.dumps(future.result()).encode() if future else file and file.read_bytes()
+            if file and future and content:
+                write_whole(file, content)
+            yield json.loads(content or "")
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then prints no traceback here
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _pool(jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    if scheduler:
+        with extra("cluster"):
+            from distributed import Client
+        try:
+            client = Client(scheduler, timeout=15, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise InputError(f"{scheduler}: no Dask scheduler answers there; start one") from error
+        with client:
+            yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)  # type: ignore[no-untyped-call]
+        return
+    count = jobs or joblib.cpu_count()
+    # Forking would copy the locks that Polars' and torch's threads hold.
+    pool = (
+        ThreadPoolExecutor(1)
+        if count == 1
+        else ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
+    )
+    try:
+        yield pool, count
+    except BrokenProcessPool as error:
+        raise InputError(
+            "a worker was killed, maybe for memory; resume with fewer --jobs"
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def open_workers(
+    jobs: int | None = None, scheduler: str | None = None, output: Path | None = None
+) -> Iterator[Workers]:
+    """Until it ends well, the work for `output` is remembered in a folder beside it."""
+    memory = output and output.resolve().with_name(f".{output.resolve().name}.search")
+    if memory and memory.exists():
+        notices.info("resuming from %s", memory)
+    with _pool(jobs, scheduler) as (pool, count):
+        yield Workers(pool, count, memory)
+    if memory:
+        shutil.rmtree(memory, ignore_errors=True)
+
+
+def progress(what: str, total: int, items: Iterable[Any] | None = None) -> "tqdm[Any]":
+    """A bar on standard error, if that is a terminal."""
+    return tqdm(items, desc=what, total=total, leave=False, disable=None)
