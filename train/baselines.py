@@ -27,20 +27,18 @@ class Transformer(Classifier):
         width = units[0]
         self.embed, self.head = nn.Linear(inputs, width), nn.Linear(width, levels)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(
-                width, 4, 2 * width, dropout=0, batch_first=True, norm_first=True
-            )
+            nn.TransformerEncoderLayer(width, 4, 2 * width, dropout=0, norm_first=True)
             for _ in units
         )
 
     def forward(self, values: Tensor) -> Tensor:
         values = self.embed(values)
-        _, steps, width = values.shape
+        steps, _, width = values.shape
         angles = torch.outer(torch.arange(steps), 1e4 ** -torch.linspace(0, 1, width // 2))
-        values = values + torch.cat([angles.sin(), angles.cos()], dim=1).to(values.device)
+        values = values + torch.cat([angles.sin(), angles.cos()], dim=1)[:, None].to(values.device)
         for layer in self.layers:
             values = layer(self.drop(values))
-        logits: Tensor = self.head(self.drop(values.mean(dim=1)))
+        logits: Tensor = self.head(self.drop(values.mean(dim=0)))
         return logits
 
 
@@ -58,7 +56,7 @@ def _by_network(name: str, training: Dataset, held_out: Dataset, seed: int) -> F
 
 
 def _means(dataset: Dataset) -> Floats:
-    return np.concatenate([batch.sequences().mean(axis=1) for batch in dataset.batches()])
+    return np.concatenate([batch.sequences().mean(axis=0) for batch in dataset.batches()])
 
 
 def baseline_probabilities(
@@ -72,7 +70,7 @@ def baseline_probabilities(
     networks = workers.map(_by_network, [(name, *pair, seed) for name in _NETWORKS])
     results = dict(zip(_NETWORKS, networks, strict=True))
     results["WOA-Attention-GRU"] = np.concatenate(
-        [paper.network.forward(batch.sequences())[0] for batch in pair[1].batches()]
+        [paper.network.forward(batch.sequences().swapaxes(0, 1))[0] for batch in pair[1].batches()]
     )
     means = [_means(training), _means(held_out)]
     plain = {"random forest": means}

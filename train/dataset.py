@@ -50,19 +50,18 @@ class Dataset:
             self, pipeline=replace(self.pipeline, inputs=inputs), columns=self.columns[kept]
         )
 
-    def _windows(self, back: Indices, view: Indices | int) -> Floats:
-        windows: Floats = self.features[np.reshape(view, (-1, 1)), self.rows["end"][:, None] - back]
-        return (
-            windows
-            if len(self.columns) == windows.shape[-1]
-            else windows.take(self.columns, axis=-1)
-        )
+    def _take(self, windows: Indices, view: Indices | int) -> Floats:
+        rows = self.features.reshape(-1, self.features.shape[-1])
+        taken = rows.take(windows + view * self.features.shape[1], axis=0)
+        all_columns = np.array_equal(self.columns, np.arange(rows.shape[-1]))
+        return taken if all_columns else taken.take(self.columns, axis=-1)
 
     def sequences(self, view: Indices | int = 0) -> Floats:
-        return self._windows(np.arange(self.pipeline.steps)[::-1], view)
+        """[steps, sequences, n], which is the order that a GRU works in."""
+        return self._take(self.rows["end"] + np.arange(1 - self.pipeline.steps, 1)[:, None], view)
 
     def last_windows(self, view: Indices | int = 0) -> Floats:
-        return self._windows(np.zeros(1, np.int64), view)[:, 0]
+        return self._take(self.rows["end"], view)
 
     def alternating_views(self) -> Indices:
         return np.arange(len(self)) % len(self.features)

@@ -63,9 +63,9 @@ class Lesson:
                 yield sequences, np.eye(data.pipeline.levels, dtype=np.float32)[batch.levels]
                 continue
             # As if another driver, with other habits, had driven it.
-            sequences += _DRIVER_OFFSET * rng.standard_normal(sequences[:, :1].shape, np.float32)
+            sequences += _DRIVER_OFFSET * rng.standard_normal(sequences.shape[1:], np.float32)
             sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
-            yield sequences, self.teacher(sequences.mean(axis=1))
+            yield sequences, self.teacher(sequences.mean(axis=0))
 
 
 class Fit:

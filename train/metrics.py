@@ -127,9 +127,13 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     shares = [own["alert_sensitivity"] for own in drivers.values() if own["fatigue_spells"]]
     lower = None
     if len(shares) > 1:
-        lower = max(
-            float(np.mean(shares) - stats.t.ppf(0.95, len(shares) - 1) * stats.sem(shares)), 0
-        )
+        by_spread = np.mean(shares) - stats.t.ppf(0.95, len(shares) - 1) * stats.sem(shares)
+        # A few drivers who all score alike have no spread, and still prove little.
+        alerted = [
+            delay is not None for own in drivers.values() for delay in own["seconds_to_alert"]
+        ]
+        by_count = stats.binomtest(sum(alerted), len(alerted)).proportion_ci(0.9).low
+        lower = float(max(min(by_spread, by_count), 0))
     return (
         classification(records)
         | alerting(records)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,10 +10,11 @@ from torch import Tensor, nn
 
 from steerwake.core.native import Floats
 from steerwake.edge.network import Dense, Network
+from steerwake.train.recurrence import run_gru
 
 
 class Classifier(nn.Module):
-    """Scaled [batch, steps, n] to logits."""
+    """Scaled [steps, batch, n] to logits."""
 
     def __init__(self, dropout: float, seed: int) -> None:
         super().__init__()
@@ -41,17 +43,15 @@ class Gru(Classifier):
         self, inputs: int, units: Sequence[int], levels: int, dropout: float, seed: int
     ) -> None:
         super().__init__(dropout, seed)
-        self.layers = nn.ModuleList(
-            nn.GRU(*sizes, batch_first=True) for sizes in pairwise([inputs, *units])
-        )
+        self.layers = nn.ModuleList(nn.GRU(*sizes) for sizes in pairwise([inputs, *units]))
         self.head = nn.Linear(units[-1], levels)
 
     def pool(self, states: Tensor) -> Tensor:
-        return states[:, -1]
+        return states[-1]
 
     def forward(self, values: Tensor) -> Tensor:
         for index, layer in enumerate(self.layers):
-            values = layer(self.drop(values) if index else values)[0]
+            values = run_gru(cast(nn.GRU, layer), self.drop(values) if index else values)
         logits: Tensor = self.head(self.drop(self.pool(values)))
         return logits
 
@@ -65,8 +65,8 @@ class AttentionGru(Gru):
         self.query = nn.Linear(units[-1], 1, bias=False)
 
     def pool(self, states: Tensor) -> Tensor:
-        weights = torch.softmax(self.query(torch.tanh(self.attention(states))), dim=1)
-        return (weights * states).sum(dim=1)
+        weights = torch.softmax(self.query(torch.tanh(self.attention(states))), dim=0)
+        return (weights * states).sum(dim=0)
 
     def weights(self, center: Floats, gain: Floats) -> Network:
         state = {name: np.array(tensor.cpu().numpy()) for name, tensor in self.state_dict().items()}

@@ -31,13 +31,16 @@ class Scaling:
         return cls(tamed.mean(axis=0).astype(np.float32), gain.astype(np.float32))
 
     def __call__(self, features: Floats) -> Floats:
-        return np.clip((features - self.center) * self.gain, -INPUT_LIMIT, INPUT_LIMIT)
+        """In place."""
+        features -= self.center
+        features *= self.gain
+        return features.clip(-INPUT_LIMIT, INPUT_LIMIT, out=features)
 
     def means(self, dataset: Dataset, every_view: bool = False) -> Floats:
         """Of each scaled sequence, over its steps."""
         return np.concatenate(
             [
-                self(batch.sequences(batch.alternating_views() if every_view else 0)).mean(axis=1)
+                self(batch.sequences(batch.alternating_views() if every_view else 0)).mean(axis=0)
                 for batch in dataset.batches()
             ]
         )

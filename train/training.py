@@ -65,4 +65,10 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
         "chosen": asdict(candidate),
     }
     network = cast(AttentionGru, fit.network).weights(fit.scaling.center, fit.scaling.gain)
-    return Trained(pipeline, network, carried.sequences(), fit.predict(carried), provenance)
+    return Trained(
+        pipeline,
+        network,
+        carried.sequences().swapaxes(0, 1).copy(),
+        fit.predict(carried),
+        provenance,
+    )

@@ -1,0 +1,119 @@
+"""Selection and search against the stock route: scikit-learn's RFECV, then mealpy's WOA.
+
+Both get the same features, rows, forest, folds, network and cores. Run alone, it takes a trip list
+and compares held-out scores too, with random search and TPE at the same budget.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import optuna
+from joblib import cpu_count
+from mealpy import WOA, FloatVar
+from sklearn.feature_selection import RFECV
+
+from steerwake.core.errors import quietly
+from steerwake.core.trips import read_trips
+from steerwake.edge.pipeline import Pipeline
+from steerwake.train import selection
+from steerwake.train.loading import load_dataset
+from steerwake.train.recipes import Plan
+from steerwake.train.search import CHECKPOINTS, DIMENSIONS, Search, trial
+from steerwake.train.simulate import simulate
+from steerwake.train.splits import balancing_weights, folds_of
+from steerwake.train.training import fit_final
+from steerwake.train.workers import open_workers
+from timing import Result, seconds_of
+
+PLAN = Plan()
+WHALES, GENERATIONS = PLAN.budget.whales, PLAN.budget.generations
+
+
+def our_selection(dataset, workers):
+    return dataset.with_columns(np.array(selection.select(dataset, PLAN, workers).kept))
+
+
+def stock_selection(dataset, workers):
+    rows = dataset.thinned(selection.MOST_ROWS)
+    features = rows.last_windows(rows.alternating_views())
+    kept = selection.uncorrelated(features)
+    folds = [tuple(map(np.flatnonzero, pair)) for pair in folds_of(rows, selection.FOLDS, PLAN.seed).masks]
+    rfecv = RFECV(selection.forest(PLAN.seed), step=1, cv=folds, scoring="balanced_accuracy", n_jobs=cpu_count())
+    return dataset.with_columns(kept[rfecv.fit(features[:, kept], rows.levels).support_])
+
+
+def whales(search):
+    return search.run()
+
+
+def stock_whales(search):
+    def fitness(position):
+        arguments = (search.splits, search.candidate(position), [np.inf] * len(CHECKPOINTS), PLAN.seed)
+        return search.workers.pool.submit(trial, *arguments).result()[-1]
+
+    problem = {"obj_func": fitness, "bounds": FloatVar([0] * DIMENSIONS, [1] * DIMENSIONS), "log_to": None}
+    optimiser = WOA.OriginalWOA(epoch=GENERATIONS - 1, pop_size=WHALES)
+    best = optimiser.solve(problem, mode="thread", n_workers=max(cpu_count(), 2), seed=PLAN.seed)
+    return search.candidate(best.solution)
+
+
+def sampled_by(sampler):
+    def run(search):
+        study = optuna.create_study(sampler=sampler(seed=PLAN.seed))
+        for _ in range(GENERATIONS):
+            asked = [study.ask() for _ in range(WHALES)]
+            pod = np.array([[t.suggest_float(str(d), 0, 1) for d in range(DIMENSIONS)] for t in asked])
+            for each, error in zip(asked, search.fitness(pod), strict=True):
+                study.tell(each, error)
+        return search.candidate(np.array(list(study.best_params.values())))
+
+    return run
+
+
+ROUTES = {
+    "steerwake": (our_selection, whales),
+    "stock": (stock_selection, stock_whales),
+    "random search": (our_selection, sampled_by(optuna.samplers.RandomSampler)),
+    "TPE": (our_selection, sampled_by(lambda seed: optuna.samplers.TPESampler(seed=seed, n_startup_trials=WHALES))),
+}
+
+
+def run_route(name, training, held_out, workers):
+    """Seconds of selection and search, the best validation error, and held-out balanced accuracy."""
+    (select, optimise), done = ROUTES[name], {}
+
+    def work():
+        done["data"] = select(training, workers)
+        done["search"] = Search(done["data"], PLAN, workers)
+        done["best"] = optimise(done["search"])
+
+    seconds = seconds_of(work)
+    fit = fit_final(done["data"], done["best"], PLAN)
+    right = fit.predict(held_out.with_columns(done["data"].columns)).argmax(axis=1) == held_out.levels
+    error = done["search"].errors.get(done["best"], [np.nan])[-1]
+    return seconds, error, balancing_weights(held_out.levels) @ right
+
+
+def splits(trips):
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    with quietly():
+        dataset = load_dataset(read_trips(trips), Pipeline(), PLAN.recipe)
+    dataset = dataset[dataset.rows["steady"]]
+    return [(dataset[a].compact(), dataset[b]) for a, b in folds_of(dataset, 6, PLAN.seed).masks]
+
+
+def results(folder):
+    split = splits(simulate(folder / "trips.csv", range(6), 30, 1, 10))[0]
+    with open_workers() as workers:
+        ours, theirs = (run_route(name, *split, workers)[0] for name in ("steerwake", "stock"))
+    yield Result("selection and search, 5 simulated drivers", ours, "RFECV, then mealpy's WOA", theirs)
+
+
+if __name__ == "__main__":
+    trips, *names = sys.argv[1:]
+    with open_workers() as workers:
+        for fold, split in enumerate(splits(Path(trips))):
+            for name in names or ROUTES:
+                seconds, error, score = run_route(name, *split, workers)
+                print(f"fold {fold}  {name:<14}{seconds:6.0f} s  validation {error:.4f}  held out {score:.1%}", flush=True)
