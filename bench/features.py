@@ -1,14 +1,16 @@
 """The 17 features, against PyWavelets with NumPy."""
 
 import numpy as np
-
 from reference import reference_features
-from steerwake.edge import window_features
 from timing import against_best
+
+from steerwake.edge import window_features
 
 
 def peers(x):
-    return {f"PyWavelets, {t}": lambda t=t: reference_features(x, t) for t in ("float32", "float64")}
+    return {
+        f"PyWavelets, {t}": lambda t=t: reference_features(x, t) for t in ("float32", "float64")
+    }
 
 
 def results(folder):

@@ -31,7 +31,9 @@ def raw_sequences(trips, dataset):
         grid = np.concatenate(list(resample(open_trip(trip).rows, pipeline.rate, trip.log)))
         values = grid["values"][:, [SIGNALS.index(signal) for signal in pipeline.signals]]
         whole = ~np.isnan(values).any(axis=1)
-        ends = np.searchsorted(grid["time"][whole], dataset.rows["time"][dataset.rows["trip"] == index])
+        ends = np.searchsorted(
+            grid["time"][whole], dataset.rows["time"][dataset.rows["trip"] == index]
+        )
         parts.append(values[whole][np.maximum(ends[:, None] + np.arange(1 - length, 1), 0)])
     return np.concatenate(parts).swapaxes(1, 2).copy()
 
@@ -45,7 +47,12 @@ if __name__ == "__main__":
         predicted = np.empty(len(dataset), int)
         for training, held_out in folds_of(dataset, 10, 0).masks:
             ridge = RidgeClassifierCV(np.logspace(-3, 5, 17), class_weight="balanced")
-            model = make_pipeline(MiniRocket(random_state=0), StandardScaler(with_mean=False), ridge)
+            model = make_pipeline(
+                MiniRocket(random_state=0), StandardScaler(with_mean=False), ridge
+            )
             model.fit(x[training][::STRIDE], dataset.levels[training][::STRIDE])
             predicted[held_out] = model.predict(x[held_out])
-        print(f"{name}: {balancing_weights(dataset.levels) @ (predicted == dataset.levels):.1%}", flush=True)
+        print(
+            f"{name}: {balancing_weights(dataset.levels) @ (predicted == dataset.levels):.1%}",
+            flush=True,
+        )

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-
 from models import random_trained
 from reference import reference_features
+from timing import against_best
+
 from steerwake.core.signals import ANALOG
 from steerwake.edge import window_features
 from steerwake.edge.backends import load_bytes
 from steerwake.edge.trained import Trained
 from steerwake.export import convert, tflite
-from timing import against_best
 
 DEMO_MODEL = Path("demo/model.swm")
 
@@ -47,10 +47,15 @@ def litert_calls(trained, batch):
         "int8": convert(trained, Path("m.tflite"))[0],
         "per-tensor int8": PerTensorGraph(trained.network, {}).to_bytes(trained),
     }
-    resolvers = {"": OpResolverType.AUTO, ", no XNNPACK": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES}
+    resolvers = {
+        "": OpResolverType.AUTO,
+        ", no XNNPACK": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    }
     for kind, content in files.items():
         for label, resolver in resolvers.items():
-            lite = Interpreter(model_content=content, num_threads=1, experimental_op_resolver_type=resolver)
+            lite = Interpreter(
+                model_content=content, num_threads=1, experimental_op_resolver_type=resolver
+            )
             lite.allocate_tensors()
             ports = lite.get_input_details()[0]["index"], lite.get_output_details()[0]["index"]
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-
 from models import random_trained
 from reference import reference_features
+from timing import Result, command, seconds_of
+
 from steerwake.core.signals import ANALOG
 from steerwake.edge import load
 from steerwake.edge.features import paper_inputs
 from steerwake.export import export
 from steerwake.train.simulate import write_drive
 from steerwake.train.simulator import simulate_drive
-from timing import Result, command, seconds_of
 
 
 def peer(table, model):
@@ -21,7 +21,9 @@ def peer(table, model):
     samples = pl.read_parquet(table, columns=list(ANALOG)).to_numpy()
     grid = samples[: len(samples) // 10 * 10].reshape(-1, 10, len(ANALOG)).mean(axis=1)
     windows = np.lib.stride_tricks.sliding_window_view(grid, 256, axis=0)[::50]
-    features = np.concatenate([reference_features(part, "f4") for part in np.array_split(windows, 36)])
+    features = np.concatenate(
+        [reference_features(part, "f4") for part in np.array_split(windows, 36)]
+    )
     sequences = np.lib.stride_tricks.sliding_window_view(features.reshape(len(features), -1), 20, 0)
     for part in np.array_split(sequences.swapaxes(1, 2), 36):
         model.predict(part)
@@ -35,6 +37,11 @@ def results(folder):
     trained = replace(trained, pipeline=replace(trained.pipeline, inputs=inputs))
     for suffix in ("swb", "onnx"):
         export(trained, folder / f"long.{suffix}")
-    ours = min(seconds_of(lambda: command("monitor", folder / "long.swb", table, "--json")) for _ in range(3))
+    ours = min(
+        seconds_of(lambda: command("monitor", folder / "long.swb", table, "--json"))
+        for _ in range(3)
+    )
     theirs = seconds_of(lambda: peer(table, load(folder / "long.onnx")))
-    yield Result("monitor, 10 hours of 100 Hz Parquet", ours, "Polars, PyWavelets, ONNX Runtime", theirs)
+    yield Result(
+        "monitor, 10 hours of 100 Hz Parquet", ours, "Polars, PyWavelets, ONNX Runtime", theirs
+    )

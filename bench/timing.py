@@ -18,7 +18,10 @@ def race(contestants, rounds=25):
     """The best seconds a call of each. They take turns, so that noise hits all alike."""
     timers = {name: timeit.Timer(call) for name, call in contestants.items()}
     counts = {name: max(1, int(0.01 / min(timer.repeat(2, 1)))) for name, timer in timers.items()}
-    times = [{name: timer.timeit(counts[name]) / counts[name] for name, timer in timers.items()} for _ in range(rounds)]
+    times = [
+        {name: timer.timeit(counts[name]) / counts[name] for name, timer in timers.items()}
+        for _ in range(rounds)
+    ]
     return {name: min(each[name] for each in times) for name in timers}
 
 

@@ -12,6 +12,7 @@ import optuna
 from joblib import cpu_count
 from mealpy import WOA, FloatVar
 from sklearn.feature_selection import RFECV
+from timing import Result, seconds_of
 
 from steerwake.core.errors import quietly
 from steerwake.core.trips import read_trips
@@ -24,7 +25,6 @@ from steerwake.train.simulate import simulate
 from steerwake.train.splits import balancing_weights, folds_of
 from steerwake.train.training import fit_final
 from steerwake.train.workers import open_workers
-from timing import Result, seconds_of
 
 PLAN = Plan()
 WHALES, GENERATIONS = PLAN.budget.whales, PLAN.budget.generations
@@ -38,8 +38,17 @@ def stock_selection(dataset, workers):
     rows = dataset.thinned(selection.MOST_ROWS)
     features = rows.last_windows(rows.alternating_views())
     kept = selection.uncorrelated(features)
-    folds = [tuple(map(np.flatnonzero, pair)) for pair in folds_of(rows, selection.FOLDS, PLAN.seed).masks]
-    rfecv = RFECV(selection.forest(PLAN.seed), step=1, cv=folds, scoring="balanced_accuracy", n_jobs=cpu_count())
+    folds = [
+        tuple(map(np.flatnonzero, pair))
+        for pair in folds_of(rows, selection.FOLDS, PLAN.seed).masks
+    ]
+    rfecv = RFECV(
+        selection.forest(PLAN.seed),
+        step=1,
+        cv=folds,
+        scoring="balanced_accuracy",
+        n_jobs=cpu_count(),
+    )
     return dataset.with_columns(kept[rfecv.fit(features[:, kept], rows.levels).support_])
 
 
@@ -49,10 +58,19 @@ def whales(search):
 
 def stock_whales(search):
     def fitness(position):
-        arguments = (search.splits, search.candidate(position), [np.inf] * len(CHECKPOINTS), PLAN.seed)
+        arguments = (
+            search.splits,
+            search.candidate(position),
+            [np.inf] * len(CHECKPOINTS),
+            PLAN.seed,
+        )
         return search.workers.pool.submit(trial, *arguments).result()[-1]
 
-    problem = {"obj_func": fitness, "bounds": FloatVar([0] * DIMENSIONS, [1] * DIMENSIONS), "log_to": None}
+    problem = {
+        "obj_func": fitness,
+        "bounds": FloatVar([0] * DIMENSIONS, [1] * DIMENSIONS),
+        "log_to": None,
+    }
     optimiser = WOA.OriginalWOA(epoch=GENERATIONS - 1, pop_size=WHALES)
     best = optimiser.solve(problem, mode="thread", n_workers=max(cpu_count(), 2), seed=PLAN.seed)
     return search.candidate(best.solution)
@@ -63,7 +81,9 @@ def sampled_by(sampler):
         study = optuna.create_study(sampler=sampler(seed=PLAN.seed))
         for _ in range(GENERATIONS):
             asked = [study.ask() for _ in range(WHALES)]
-            pod = np.array([[t.suggest_float(str(d), 0, 1) for d in range(DIMENSIONS)] for t in asked])
+            pod = np.array(
+                [[t.suggest_float(str(d), 0, 1) for d in range(DIMENSIONS)] for t in asked]
+            )
             for each, error in zip(asked, search.fitness(pod), strict=True):
                 study.tell(each, error)
         return search.candidate(np.array(list(study.best_params.values())))
@@ -75,12 +95,15 @@ ROUTES = {
     "steerwake": (our_selection, whales),
     "stock": (stock_selection, stock_whales),
     "random search": (our_selection, sampled_by(optuna.samplers.RandomSampler)),
-    "TPE": (our_selection, sampled_by(lambda seed: optuna.samplers.TPESampler(seed=seed, n_startup_trials=WHALES))),
+    "TPE": (
+        our_selection,
+        sampled_by(lambda seed: optuna.samplers.TPESampler(seed=seed, n_startup_trials=WHALES)),
+    ),
 }
 
 
 def run_route(name, training, held_out, workers):
-    """Seconds of selection and search, the best validation error, and held-out balanced accuracy."""
+    """Seconds taken, the best validation error, and the held-out balanced accuracy."""
     (select, optimise), done = ROUTES[name], {}
 
     def work():
@@ -90,7 +113,9 @@ def run_route(name, training, held_out, workers):
 
     seconds = seconds_of(work)
     fit = fit_final(done["data"], done["best"], PLAN)
-    right = fit.predict(held_out.with_columns(done["data"].columns)).argmax(axis=1) == held_out.levels
+    right = (
+        fit.predict(held_out.with_columns(done["data"].columns)).argmax(axis=1) == held_out.levels
+    )
     error = done["search"].errors.get(done["best"], [np.nan])[-1]
     return seconds, error, balancing_weights(held_out.levels) @ right
 
@@ -107,7 +132,9 @@ def results(folder):
     split = splits(simulate(folder / "trips.csv", range(6), 30, 1, 10))[0]
     with open_workers() as workers:
         ours, theirs = (run_route(name, *split, workers)[0] for name in ("steerwake", "stock"))
-    yield Result("selection and search, 5 simulated drivers", ours, "RFECV, then mealpy's WOA", theirs)
+    yield Result(
+        "selection and search, 5 simulated drivers", ours, "RFECV, then mealpy's WOA", theirs
+    )
 
 
 if __name__ == "__main__":
@@ -116,4 +143,8 @@ if __name__ == "__main__":
         for fold, split in enumerate(splits(Path(trips))):
             for name in names or ROUTES:
                 seconds, error, score = run_route(name, *split, workers)
-                print(f"fold {fold}  {name:<14}{seconds:6.0f} s  validation {error:.4f}  held out {score:.1%}", flush=True)
+                print(
+                    f"fold {fold}  {name:<14}{seconds:6.0f} s  "
+                    f"validation {error:.4f}  held out {score:.1%}",
+                    flush=True,
+                )

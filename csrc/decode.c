@@ -61,7 +61,8 @@ static double physical_value(const sw_rule *rule, uint64_t code) {
 static bool apply_rule(const sw_rule *rule, sw_rule_state *state, const sw_frame *frame) {
     uint64_t selector, code;
     bool has_selector = read_field(frame, rule->selector, &selector);
-    if (has_selector && selector != rule->selector_value) return false;
+    if (has_selector && (selector < rule->selected[0] || selector > rule->selected[1]))
+        return false;
     bool whole = has_selector && read_field(frame, rule->field, &code);
     double value = whole ? physical_value(rule, code) : (double)NAN;
 

@@ -38,11 +38,17 @@ void sw_health_init(sw_health *health) {
 
 static void hear_witnesses(sw_health *health, int signal, int64_t time) {
     struct sw_signal_health *own = &health->signals[signal];
+    /* Nobody holds a wheel dead still for a minute, so ever less is needed to contradict that. */
+    float held = signal == SW_STEERING_ANGLE && time > own->changed + 20 * SW_SECOND
+                     ? (float)(time - own->changed) * 1e-6f
+                     : 20.0f;
+    float leniency = held < 80.0f ? 20.0f / held : 0.25f;
     for (int i = 0; i < WITNESSES && WITNESS[signal][i].range > 0.0f; i++) {
         float value = health->signals[WITNESS[signal][i].signal].smooth;
         if (value < own->least[i]) own->least[i] = value;
         if (value > own->most[i]) own->most[i] = value;
-        if (!own->is_contradicted && own->most[i] - own->least[i] > WITNESS[signal][i].range) {
+        if (!own->is_contradicted &&
+            own->most[i] - own->least[i] > leniency * WITNESS[signal][i].range) {
             own->is_contradicted = true;
             own->contradicted = time;
         }

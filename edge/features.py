@@ -90,10 +90,6 @@ class Input(NamedTuple):
         return f"{name}_{width}_{width << self.variant}_{self.level:g}" if self.level else name
 
 
-def _presses(signals: Sequence[str]) -> list[Input]:
-    return [Input(SIGNALS.index("brake"), lib.SW_PRESSES)] if "brake" in signals else []
-
-
 def paper_inputs(signals: Sequence[str]) -> tuple[Input, ...]:
     """The 17 features of each signal, with the steering rate and the braking frequency."""
     inputs = [
@@ -102,7 +98,9 @@ def paper_inputs(signals: Sequence[str]) -> tuple[Input, ...]:
         if signal in signals
         for feature in range(lib.SW_PRESSES if signal == "steering_angle" else len(FEATURE_NAMES))
     ]
-    return (*inputs, *_presses(signals))
+    if "brake" in signals:
+        inputs.append(Input(SIGNALS.index("brake"), lib.SW_PRESSES))
+    return tuple(inputs)
 
 
 def motion_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Input, ...]:
@@ -119,4 +117,4 @@ def motion_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Inp
                     for variant in (0, 1)
                     for level in ladder
                 ]
-    return (*inputs, *_presses(signals))
+    return tuple(inputs)

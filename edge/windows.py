@@ -23,6 +23,7 @@ class Windows:
     seen: tuple[str, ...]  # the signals that had a value
     start: int
     end: int
+    epoch: int
 
 
 def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Windows:
@@ -48,4 +49,5 @@ def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Win
         seen=signals_in(monitor.grid.seen),
         start=monitor.grid.began if log.start is None else log.start,
         end=monitor.grid.now,
+        epoch=log.epoch,
     )

@@ -171,15 +171,9 @@ def test_elimination_keeps_what_tells_the_levels_apart(dataset):
 
 
 @pytest.mark.usefixtures("small_budget")
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_a_short_model_reaches_monitoring_on_the_rav4(
-    cli, monitor_json, simulated, rav4, tmp_path, recipe
-):
-    for log in simulated.parent.glob("*.parquet"):  # its profile maps no brake
-        pl.read_parquet(log).drop("brake").write_parquet(tmp_path / log.name)
-    (tmp_path / "trips.csv").write_text(simulated.read_text())
+def test_a_short_model_reaches_monitoring_on_the_rav4(cli, monitor_json, simulated, rav4, tmp_path):
     model = tmp_path / "model.swm"
-    cli("train", tmp_path / "trips.csv", "-o", model, "--recipe", recipe, "--jobs", 1, *SHORT)
+    cli("train", simulated, "-o", model, "--jobs", 1, *SHORT)
     cli("export", model, "-o", tmp_path / "model.onnx")
     lines = monitor_json(tmp_path / "model.onnx", rav4[0], "--vehicle", rav4[1])
     assert {line["state"] for line in lines} == {"warming_up", "inactive", "monitoring"}

@@ -52,7 +52,7 @@ class Dataset:
 
     def _take(self, windows: Indices, view: Indices | int) -> Floats:
         rows = self.features.reshape(-1, self.features.shape[-1])
-        taken = rows.take(windows + view * self.features.shape[1], axis=0)
+        taken: Floats = rows.take(windows + view * self.features.shape[1], axis=0)
         all_columns = np.array_equal(self.columns, np.arange(rows.shape[-1]))
         return taken if all_columns else taken.take(self.columns, axis=-1)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from steerwake.core.errors import InputError, notices, quietly
 from steerwake.core.logs import Log, open_log
-from steerwake.core.native import MICROSECONDS, ROW, Floats, Rows
+from steerwake.core.native import MICROSECONDS, Floats, Rows, joined
 from steerwake.core.signals import ANALOG, LEVELS, SIGNALS
 from steerwake.core.trips import Trip
 from steerwake.core.vehicle import load_vehicle
@@ -49,7 +49,7 @@ def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | N
     pipeline = recipe.pipeline_for(base, only or list(log.sources))
     if not set(pipeline.signals) & set(ANALOG):
         raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
-    rows = np.concatenate([np.empty(0, ROW), *log.rows])
+    rows = joined(log.rows)
     windows = extract_windows(pipeline, replace(log, rows=iter([rows])))
     views = np.stack([windows.features] * (2 if recipe.robust else 1))
     if recipe.robust:
@@ -78,14 +78,7 @@ def _common_signals(trips: Sequence[Trip], extracted: Sequence[_Extracted]) -> t
 
 
 def _sequences(trip: Trip, windows: Windows, pipeline: Pipeline) -> Rows:
-    labels = Labels(trip, windows.start, pipeline.levels)
-    for start, _, stretch in trip.spans(windows.start):
-        if windows.start + start > windows.end:
-            raise InputError(
-                f"{trip.listed_in}, line {stretch.line}: starts {start / MICROSECONDS:g} s into "
-                f"{trip.log.name}, which lasts {(windows.end - windows.start) / MICROSECONDS:g} s. "
-                "Give seconds from the start of the log, or a time on the log's own clock"
-            )
+    labels = Labels(trip, windows.start, windows.end, windows.epoch, pipeline.levels)
     rows = np.zeros(len(windows.ends), SEQUENCE)
     rows["end"], rows["time"] = windows.ends, windows.times[windows.ends]
     rows["elapsed"] = (rows["time"] - windows.start) / MICROSECONDS

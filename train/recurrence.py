@@ -19,10 +19,10 @@ class _Recurrence(torch.autograd.Function):
             torch.empty_like(from_input),
         )
         # Apart, because sigmoid and tanh are vectorised only on contiguous memory.
-        gates, candidates = torch.split_with_sizes_copy(from_input, [2 * units, units], dim=-1)
+        gates, candidates = (part.clone() for part in torch.split(from_input, 2 * units, dim=-1))
         (resets, updates), transposed = gates.chunk(2, dim=-1), weights.T.contiguous()
         for before, after, product, to_gates, to_candidate, gate, reset, update, candidate in zip(
-            *(states[:-1], states[1:], from_state, *from_state.split(2 * units, dim=-1)),
+            *(states[:-1], states[1:], from_state, *torch.split(from_state, 2 * units, dim=-1)),
             *(gates, resets, updates, candidates),
             strict=True,
         ):
@@ -62,10 +62,11 @@ class _Recurrence(torch.autograd.Function):
 
 def run_gru(layer: nn.GRU, values: Tensor) -> Tensor:
     """The states of a one-layer GRU, for [steps, batch, n]."""
-    if values.is_cuda:  # cuDNN has its own fused kernel
-        states: Tensor = layer(values)[0]
-        return states
     input_weights, weights, input_bias, bias = layer.parameters()
-    from_input = nn.functional.linear(values, input_weights, input_bias)
-    states = _Recurrence.apply(from_input, weights, bias)  # type: ignore[no-untyped-call]
+    states: Tensor
+    if values.is_cuda:  # cuDNN has its own fused kernel
+        states, _ = layer(values)
+    else:
+        from_input = nn.functional.linear(values, input_weights, input_bias)
+        states = _Recurrence.apply(from_input, weights, bias)  # type: ignore[no-untyped-call]
     return states

@@ -57,7 +57,7 @@ def replay(
     if watch:
         watch(assessments)
     times = np.array([round(a.time * MICROSECONDS) for a in assessments], np.int64)
-    start = log.start or 0
+    start, hop = log.start or 0, round(model.pipeline.hop / model.pipeline.rate * MICROSECONDS)
     probabilities = np.full((len(times), levels), np.nan, np.float32)
     predicted = np.full(len(times), -1)
     received, chances = np.zeros((2, len(times)))
@@ -77,7 +77,9 @@ def replay(
         trip=trip,
         times=times,
         seconds=seconds,
-        truth=Labels(trip, start, levels).at(times)[0],
+        truth=Labels(trip, start, int(times.max(initial=start)) + hop, log.epoch, levels).at(times)[
+            0
+        ],
         states=np.array([STATES.index(a.state) for a in assessments]),
         alerts=np.array([ALERTS.index(a.alert) for a in assessments]),
         probabilities=probabilities,

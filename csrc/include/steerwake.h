@@ -92,7 +92,7 @@ typedef struct sw_rule {
     uint32_t id, id_mask;
     uint32_t first_invalid; /* unsigned codes from here up are not data; 0 for none */
     uint32_t on_codes;      /* for a switch, bit n says that code n is "on"; 0 for any but zero */
-    uint32_t selector_value;
+    uint32_t selected[2];   /* the first and last value of the selector that it applies to */
     sw_field field;
     sw_field selector; /* the multiplexer; 0 bits for none */
     uint8_t encoding;  /* sw_encoding */

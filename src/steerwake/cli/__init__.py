@@ -12,6 +12,7 @@ from steerwake.core.errors import InputError, MissingExtraError, notices
 COMMANDS = {
     "demo": "demo",
     "simulate": "simulate",
+    "inspect": "inspect",
     "convert": "convert",
     "import": "import_",
     "train": "train",

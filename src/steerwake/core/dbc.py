@@ -8,6 +8,7 @@ from typing import Any
 
 from cantools.database import Database, Message, Signal
 
+from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError, suggest
 from steerwake.core.files import read_text
 from steerwake.core.native import ffi, lib
@@ -27,20 +28,6 @@ class DbcSignal:
     @property
     def name(self) -> str:
         return f"{self.message.name}.{self.signal.name}"
-
-
-@dataclass(frozen=True)
-class DecodeTable:
-    rules: Any  # sw_rule[]
-    names: tuple[str, ...]  # of each rule's DBC signal
-    buses: tuple[str, ...]  # those that the rules name, by index
-
-    @property
-    def sources(self) -> dict[str, str]:
-        parts: dict[str, list[str]] = {}
-        for rule, name in zip(self.rules, self.names, strict=True):
-            parts.setdefault(SIGNALS[rule.signal], []).append(name)
-        return {signal: " + ".join(names) for signal, names in parts.items()}
 
 
 def read_dbc(paths: Iterable[Path], j1939: bool = False) -> list[DbcSignal]:
@@ -139,8 +126,9 @@ def _rule(entry: DbcSignal, source: Source, factor: float, where: str) -> dict[s
         rule["first_invalid"] = 0xFB << (bits - 8) if bits >= 8 else (1 << bits) - 2
     if signal.multiplexer_signal and signal.multiplexer_ids:
         selector = entry.message.get_signal_by_name(signal.multiplexer_signal)
-        if selector.multiplexer_signal or len(signal.multiplexer_ids) > 1:
-            raise InputError(f"{where}: {entry.name} uses extended multiplexing; choose another")
-        rule["selector"] = _field(selector, where)
-        rule["selector_value"] = signal.multiplexer_ids[0]
+        first, last = min(signal.multiplexer_ids), max(signal.multiplexer_ids)
+        one_range = last - first < len(signal.multiplexer_ids) and last < 1 << 32
+        if selector.multiplexer_signal or not one_range:
+            raise InputError(f"{where}: {entry.name} has nested or scattered multiplexing")
+        rule |= {"selector": _field(selector, where), "selected": (first, last)}
     return rule

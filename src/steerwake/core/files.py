@@ -55,6 +55,11 @@ def open_text(path: Path) -> IO[str]:
     return io.TextIOWrapper(open_bytes(path), encoding, errors="replace")
 
 
+def head_of(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read(1 << 13)
+
+
 def read_text(path: Path, most: int) -> str:
     with open_text(path) as file:
         content = file.read(most + 1)

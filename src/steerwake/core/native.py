@@ -1,5 +1,6 @@
 """The compiled C core, and its structs as NumPy types."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -39,3 +40,7 @@ def empty_rows(times: NDArray[np.int64] | list[int]) -> Rows:
 
 
 END_OF_LOG = empty_rows([lib.SW_END_OF_LOG])
+
+
+def joined(chunks: Iterable[Rows]) -> Rows:
+    return np.concatenate([np.empty(0, ROW), *chunks])

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from steerwake.core.errors import InputError
 from steerwake.core.settings import Kinds, beside, checked, listed, read_toml
 from steerwake.core.signals import ANALOG, SIGNALS, unit_factor, units_of
@@ -49,6 +52,16 @@ class Source:
             raise InputError(f"{where}: {name} {fault}. {unit_cure(signal, name)}")
         return factor * self.scale
 
+    def combine(self, signal: str, parts: list[tuple[NDArray[Any], float]]) -> NDArray[np.float64]:
+        """The signal from its columns and their factors. A switch is on if any of them is."""
+        if signal in ANALOG:
+            with np.errstate(over="ignore", invalid="ignore"):
+                first, *others = (np.multiply(x, factor, dtype=np.float64) for x, factor in parts)
+                return np.asarray(sum(others, first))
+        codes = np.array([x for x, _ in parts], np.float64)
+        on = np.isin(codes, self.on) if self.on else codes != 0
+        return np.where(np.isnan(codes).any(axis=0), np.nan, on.any(axis=0))
+
 
 def unit_cure(signal: str, name: str) -> str:
     ours, *others = units_of(signal)
@@ -85,8 +98,11 @@ def load_vehicle(name: str | Path | None) -> Vehicle:
         entries.setdefault("time", profile["time"])
     return Vehicle(
         path=path,
-        dbc=tuple(beside(path, dbc) for dbc in listed(profile.get("dbc", []), str, f"{path}, dbc")),
-        j1939=profile.get("j1939", False),
+        dbc=tuple(
+            BUILT_IN["j1939"].with_suffix(".dbc") if dbc == "j1939" else beside(path, dbc)
+            for dbc in listed(profile.get("dbc", []), str, f"{path}, dbc")
+        ),
+        j1939=profile.get("j1939", profile.get("dbc") == "j1939"),
         sources={
             signal: _source(signal, entry, profile.get("bus"), f"{path}, {signal}")
             for signal, entry in entries.items()

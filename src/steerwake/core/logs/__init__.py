@@ -2,19 +2,36 @@
 
 import os
 import re
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from steerwake.core.errors import InputError, extra, notices
-from steerwake.core.files import LONGEST_LINE, open_bytes, open_text
+from steerwake.core.files import head_of, open_bytes
+from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
+from steerwake.core.native import Frames
 from steerwake.core.vehicle import Vehicle
 
-__all__ = ["Log", "open_log"]
+if TYPE_CHECKING:
+    from steerwake.core.logs.mf4 import Mf4
 
-_FRAME_READERS = {"candump": "candump"}
-_CANDUMP = re.compile(r"^\s*(\(.+\))?\s*\S+\s+([RT]X . .\s+)?[0-9A-Fa-f]{3,8}(#|\s+\[\d+\])", re.M)
+__all__ = ["Log", "open_frames", "open_log"]
+
+_BY_MAGIC = {b"PAR1": "Parquet", b"LOGG": "BLF", b"MDF     ": "MF4", b"UnFinMF ": "MF4"}
+_BY_PATTERN = {
+    "candump": r"^[ \t]*\([-\d:., ]+\)[ \t]+\S+[ \t]+([RT]X . .\s+)?[0-9A-F]{3,8}(#|\s+\[\d+\])",
+    "ASC": r"^base +(hex|dec)\b|^ *-?\d+[.,]\d+ +(CANFD|\d+ +\w+ +[RT]x +d) ",
+    "TRC": r"^;\$FILEVERSION=|^ *\d+\) +\d+ +[0-9A-F]{4,8} +\d ",
+    "SavvyCAN": r"^\W*time ?stamp\W+id\W+extended",
+    "JSON Lines": r"\A\s*\{",
+}
+_UNTIMED_CANDUMP = r"^[ \t]*\S+[ \t]+[0-9A-F]{3,8}(#[0-9A-F#]*$| +\[\d+\] )"
+# Each is a module of this package, with a `read` function.
+_FRAME_FORMATS = ("candump", "ASC", "BLF", "TRC", "SavvyCAN")
+
+Reader = Callable[[FrameSource], Iterator[Frames]]
 
 
 def detect_format(path: Path) -> str:
@@ -25,19 +42,42 @@ def detect_format(path: Path) -> str:
         magic = file.read(8)
     if not magic:
         raise InputError(f"{path}: is empty")
-    if magic.startswith(b"PAR1"):
-        return "Parquet"
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or a zip archive; save it as CSV, or unzip it")
-    with open_text(path) as file:
-        head = file.read(LONGEST_LINE // 8)
-    if frame := _CANDUMP.search(head):
-        if not frame[1]:
-            raise InputError(f"{path}: its frames have no times; record with candump -l or -ta")
-        return "candump"
+    if known := [kind for start, kind in _BY_MAGIC.items() if magic.startswith(start)]:
+        if magic.startswith(b"LOGG") and magic.isascii() and b"\0" not in magic:
+            return "CSV"  # under a title such as LOGGER
+        return known[0]
+    head = head_of(path)
+    for kind, pattern in _BY_PATTERN.items():
+        if re.search(pattern, head, re.MULTILINE | re.IGNORECASE):
+            return kind
+    if re.search(_UNTIMED_CANDUMP, head, re.MULTILINE):
+        raise InputError(f"{path}: its frames have no times; record with candump -l or -ta")
     if "\0" in head.rstrip("\0") or not head.strip("\0"):
         raise InputError(f"{path}: is not a log in a format that steerwake reads; see docs/logs.md")
-    return "JSON Lines" if head.lstrip().startswith("{") else "CSV"
+    return "CSV"
+
+
+def _open_mf4(path: Path) -> "Mf4":
+    with extra("logs"):
+        from steerwake.core.logs.mf4 import Mf4
+    return Mf4(path)
+
+
+def _reader(kind: str) -> Reader:
+    with extra("logs"):
+        read: Reader = import_module(f"{__name__}.{kind.lower()}").read
+    return read
+
+
+def open_frames(path: Path) -> tuple[FrameSource, Iterator[Frames]] | None:
+    """A log's frames, undecoded, or None if it holds signals."""
+    kind, source = detect_format(path), FrameSource(path)
+    if kind == "MF4":
+        mf4 = _open_mf4(path)
+        return (source, mf4.read(source)) if mf4.frame_groups else None
+    return (source, _reader(kind)(source)) if kind in _FRAME_FORMATS else None
 
 
 def open_log(log: Any, vehicle: Vehicle | None = None) -> Log:
@@ -47,12 +87,15 @@ def open_log(log: Any, vehicle: Vehicle | None = None) -> Log:
         return _open_table(log, "memory", vehicle)
     path = Path(log)
     kind = detect_format(path)
-    if kind in _FRAME_READERS:
-        return _open_frames(path, kind, vehicle)
+    if kind in _FRAME_FORMATS:
+        return _decode(path, kind, _reader(kind), vehicle)
+    mf4 = _open_mf4(path) if kind == "MF4" else None
+    if mf4 and mf4.frame_groups and (vehicle.dbc or not mf4.channels):
+        return _decode(path, kind, mf4.read, vehicle)
     if vehicle.dbc:
         notices.warning("%s: is already decoded, so the vehicle profile is not used", path)
         vehicle = Vehicle()
-    return _open_table(path, kind, vehicle)
+    return mf4.decoded(vehicle) if mf4 else _open_table(path, kind, vehicle)
 
 
 def _open_table(table: Any, kind: str, vehicle: Vehicle) -> Log:
@@ -69,18 +112,16 @@ def _open_table(table: Any, kind: str, vehicle: Vehicle) -> Log:
     return read_table(opener(table, vehicle), vehicle)
 
 
-def _open_frames(path: Path, kind: str, vehicle: Vehicle) -> Log:
+def _decode(path: Path, kind: str, read: Reader, vehicle: Vehicle) -> Log:
     from steerwake.core.dbc import decode_table
-    from steerwake.core.logs.frames import FrameSource, decode
 
     if not vehicle.dbc:
         raise InputError(
-            f"{path}: holds CAN frames, which need a vehicle profile that names a dbc; "
-            "give one with --vehicle (in trips.csv, the vehicle column)"
+            f"{path}: holds CAN frames, which need a vehicle profile that names a dbc. Give one "
+            "with --vehicle, or in trips.csv's vehicle column; steerwake inspect --dbc drafts one"
         )
     table = decode_table(vehicle)
     source = FrameSource(path, list(table.buses))
-    reader = import_module(f"{__name__}.{_FRAME_READERS[kind]}")
     log = Log(path, kind, table.sources)
-    log.rows = decode(log, source, reader.read(source), table)
+    log.rows = decode(log, source, read(source), table)
     return log

@@ -71,7 +71,7 @@ def _midnight(date: str, day_first: bool | None, where: str, cure: str) -> int:
         orders = [False, True] if day_first is None else [day_first]
     try:
         days = {parser.parse(date, dayfirst=order, default=datetime.min).date() for order in orders}
-    except (ValueError, OverflowError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise InputError(f"{where}: {date[:40]!r} is not a date; write it as 2024-03-04") from error
     if len(days) > 1:
         raise InputError(f"{where}: {date} may have the day or the month first. {cure}")

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from steerwake.core.dbc import DecodeTable
+from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError, notices
 from steerwake.core.logs.log import Log
 from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib
@@ -24,6 +25,35 @@ class FrameSource:
     path: Path
     buses: list[str] = field(default_factory=list)  # a frame's bus is an index into these
     counts: Counter[str] = field(default_factory=Counter)
+    epoch: int = 0  # as in Log
+    first_unreadable: int | None = None  # a line
+
+    def skip(self, lines: list[int], count: int | None = None) -> None:
+        """Counts unreadable lines: these, or `count` from the first of these on."""
+        if lines:
+            self.counts["unreadable"] += count or len(lines)
+            self.first_unreadable = min(*lines, self.first_unreadable or lines[0])
+        if self.counts["unreadable"] > 100_000 + self.counts["frames"]:
+            self.conclude()
+
+    def conclude(self) -> None:
+        unreadable, where = self.counts["unreadable"], f"{self.path}, line {self.first_unreadable}"
+        if unreadable > self.counts["frames"] + self.counts["without_data"]:
+            raise InputError(f"{where}: most lines are not frames of this format; save it again")
+        if unreadable:
+            notices.warning("%s: skipped %d cut-off or unreadable line(s)", where, unreadable)
+        if not self.counts["frames"]:
+            raise InputError(
+                f"{self.path}: has no CAN data frames, "
+                f"and {self.counts['without_data']} error or remote frame(s)"
+            )
+
+    def numbered_buses(self, numbers: NDArray[Any]) -> NDArray[np.uint8]:
+        """Buses counted from 0 are can0, can1 and so on, so that one profile fits all formats."""
+        indices = np.zeros(256, np.uint8)
+        for number in np.flatnonzero(np.bincount(numbers.astype(np.intp))):
+            indices[number] = self.bus_index(f"can{number}")
+        return indices.take(numbers.astype(np.intp))
 
     def bus_index(self, name: str) -> int:
         if name not in self.buses:
@@ -33,42 +63,46 @@ class FrameSource:
         return self.buses.index(name)
 
 
+def new_decoder(table: DecodeTable) -> Any:
+    decoder = ffi.new("sw_decoder *")
+    check(lib.sw_decoder_init(decoder, table.rules, len(table.rules)), "the decode table")
+    return decoder
+
+
+def decode_frames(decoder: Any, frames: Frames) -> Rows:
+    rows = np.empty(len(frames), ROW)
+    source, target = ffi.from_buffer("sw_frame[]", frames), ffi.from_buffer("sw_row[]", rows)
+    return rows[: lib.sw_decode(decoder, source, len(frames), target)].copy()
+
+
 def decode(
     log: Log, source: FrameSource, chunks: Iterable[Frames], table: DecodeTable
 ) -> Iterator[Rows]:
-    decoder = ffi.new("sw_decoder *")
-    check(lib.sw_decoder_init(decoder, table.rules, len(table.rules)), "the decode table")
+    decoder = new_decoder(table)
     heard: set[int] = set()
     last_frame, last_row = 0, None
     for frames in chunks:
         if not len(frames):
             continue
         if log.start is None:
-            log.start = int(frames["time"][0])
+            log.start, log.epoch = int(frames["time"][0]), source.epoch
         last_frame = int(frames["time"][-1])
         heard.update(np.flatnonzero(np.bincount(frames["bus"])).tolist())
-        rows = np.empty(len(frames), ROW)
-        count = lib.sw_decode(
-            decoder,
-            ffi.from_buffer("sw_frame[]", frames),
-            len(frames),
-            ffi.from_buffer("sw_row[]", rows),
-        )
-        source.counts.update(frames=len(frames), decoded=count)
-        if count:
-            last_row = int(rows["time"][count - 1])
-            yield rows[:count].copy()
+        rows = decode_frames(decoder, frames)
+        source.counts.update(frames=len(frames), decoded=len(rows))
+        if len(rows):
+            last_row = int(rows["time"][-1])
+            yield rows
     # The bus went on after our messages stopped, which the monitor must see.
     if last_row is not None and last_frame - last_row > MICROSECONDS:
         yield empty_rows([last_frame])
     _account(source, decoder, table, [source.buses[index] for index in sorted(heard)])
-    log.counts = dict(source.counts)
+    log.counts = dict(+source.counts)
 
 
 def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[str]) -> None:
     path = source.path
-    if not source.counts["frames"]:
-        raise InputError(f"{path}: has no CAN data frames")
+    source.conclude()
     if absent := [bus for bus in table.buses if bus not in heard]:
         raise InputError(
             f"{path}: has no frames on {absent[0]}, only on {', '.join(heard)}. "

@@ -19,7 +19,15 @@ class Log:
     rows: Iterator[Rows] = field(default_factory=lambda: iter(()))  # in our units, uncleaned
     # Known once the rows have been read:
     start: int | None = None
+    epoch: int = 0  # what to add to its times to get the wall clock, if they count from zero
     counts: dict[str, int] = field(default_factory=dict)
+
+    def counted(self, chunks: Iterable[Rows]) -> Iterator[Rows]:
+        for rows in filter(len, chunks):
+            if self.start is None:
+                self.start = int(rows["time"][0])
+            self.counts["rows"] = self.counts.get("rows", 0) + len(rows)
+            yield rows
 
 
 def put(rows: Rows, signal: str, values: NDArray[np.float64]) -> None:
@@ -43,5 +51,5 @@ def merge_by_time(streams: Iterable[Iterator[Rows]]) -> Iterator[Rows]:
                 waiting[stream] = following
             else:
                 del waiting[stream]
-        merged = np.concatenate(due)
+        merged = np.concatenate(due, dtype=due[0].dtype)
         yield merged[np.argsort(merged["time"], kind="stable")]

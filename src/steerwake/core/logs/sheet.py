@@ -11,7 +11,7 @@ import polars as pl
 from steerwake.core.errors import InputError
 from steerwake.core.files import LONGEST_LINE, text_blocks
 
-LINE = "#line"  # the column that says where each row is in its file
+LINE = "\x1fline"  # the column that says where each row is in its file; no user names one so
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 200
 
@@ -24,10 +24,11 @@ class Sheet:
     header_line: int
     next_row: list[str]  # the first below the header that is not empty, which may hold units
 
-    def chunks(self, wanted: list[int]) -> Iterator[pl.DataFrame]:
+    def chunks(self, wanted: list[int], width: int = 0) -> Iterator[pl.DataFrame]:
         """The columns at these positions, as text, named by position."""
         # One column more than the header has, to notice a row that has spilled over.
-        names = [str(position) for position in range(len(self.header) + 1)]
+        width = width or len(self.header)
+        names = [str(position) for position in range(width + 1)]
         blocks = text_blocks(self.path)
         first = "".join(next(blocks).split("\n", self.header_line)[self.header_line :])
         line = self.header_line + 1
@@ -35,7 +36,7 @@ class Sheet:
             try:
                 chunk = pl.read_csv(
                     f"{self.separator.join(names)}\n{block}".encode(),
-                    columns=sorted({*wanted, len(self.header)}),
+                    columns=sorted({*wanted, width}),
                     separator=self.separator,
                     infer_schema=False,
                     truncate_ragged_lines=True,

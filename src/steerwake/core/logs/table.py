@@ -15,7 +15,7 @@ from steerwake.core.logs.sheet import LINE
 from steerwake.core.logs.timeline import Timeline
 from steerwake.core.native import MICROSECONDS, Rows, empty_rows
 from steerwake.core.signals import ANALOG, squash
-from steerwake.core.vehicle import Vehicle
+from steerwake.core.vehicle import Source, Vehicle
 
 _NAME_COLUMNS = ("name", "signal", "signalname", "channel", "variable", "parameter", "key", "pid")
 _VALUE_COLUMNS = ("value", "signalvalue", "physicalvalue", "val", "reading")
@@ -36,11 +36,9 @@ def read_table(container: Container, vehicle: Vehicle) -> Log:
     log = Log(container.path, container.format, describe(table.mapped))
 
     def rows() -> Iterator[Rows]:
-        for chunk in table.rows():
-            if log.start is None and len(chunk):
-                log.start = int(chunk["time"][0])
+        for index, chunk in enumerate(log.counted(table.rows())):
+            if index == 0:
                 table.timeline.check_pace(chunk)
-            log.counts["rows"] = log.counts.get("rows", 0) + len(chunk)
             yield chunk
         if log.start is None:
             raise InputError(f"{container.path}: has a header and no rows of data")
@@ -95,15 +93,14 @@ class _Table:
                 self.numbers.learn([chunk[name] for name in (self.time, *values)])
                 yield chunk, self.timeline.read(chunk[self.time], self.locator(chunk, self.time))
 
-    def values(self, chunk: pl.DataFrame, column: str, signal: str) -> NDArray[np.float64]:
-        switch = signal not in ANALOG
-        cells = self.numbers.read(chunk[column], self.locator(chunk, column), switch)
-        values = cells.cast(pl.Float64).to_numpy()
-        if not switch:
-            return values
-        source = self.vehicle.sources.get(signal)
-        on = np.isin(values, source.on) if source and source.on else values != 0
-        return np.where(np.isnan(values), np.nan, on)
+    def values(self, chunk: pl.DataFrame, signal: str, column: str = "") -> NDArray[np.float64]:
+        """Of the signal's own columns, or of `column` in their place."""
+        parts = []
+        for part in self.mapped[signal]:
+            name = column or part.name
+            cells = self.numbers.read(chunk[name], self.locator(chunk, name), signal not in ANALOG)
+            parts.append((cells.cast(pl.Float64).to_numpy(), part.factor))
+        return self.vehicle.sources.get(signal, Source()).combine(signal, parts)
 
 
 def _has_digits(cells: pl.Series) -> pl.Series:
@@ -125,9 +122,8 @@ class _Wide(_Table):
         columns = [part.name for parts in self.mapped.values() for part in parts]
         for chunk, times in self.timed(columns, []):
             rows = empty_rows(times)
-            for signal, parts in self.mapped.items():
-                values = [self.values(chunk, part.name, signal) * part.factor for part in parts]
-                put(rows, signal, sum(values[1:], values[0]))
+            for signal in self.mapped:
+                put(rows, signal, self.values(chunk, signal))
             yield rows
 
 
@@ -194,7 +190,7 @@ class _Long(_Table):
                 part = self.mapped[signal][0]
                 own = (names == part.name).fill_null(False)
                 values = np.full(len(rows), np.nan)
-                values[own.to_numpy()] = self.values(chunk.filter(own), self.value, signal)
-                put(rows, signal, values * part.factor)
+                values[own.to_numpy()] = self.values(chunk.filter(own), signal, self.value)
+                put(rows, signal, values)
                 wanted |= own.to_numpy()
             yield rows[wanted]

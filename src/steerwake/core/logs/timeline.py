@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError, notices
-from steerwake.core.logs.clock import looks_like_clock, read_clock
+from steerwake.core.logs.clock import DAY, looks_like_clock, read_clock
 from steerwake.core.logs.columns import Part
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.native import MICROSECONDS, Rows, lib
@@ -24,6 +24,7 @@ class Timeline:
         self.source = vehicle.sources.get("time", Source())
         self.unit_is_stated = bool(part.unit or self.source.unit or self.source.scale != 1)
         self.factor = part.factor if self.unit_is_stated else None
+        self._first_of_day: int | None = None
 
     def read(self, cells: pl.Series, locate: Callable[[int], str]) -> NDArray[np.int64]:
         if isinstance(cells.dtype, pl.Datetime):
@@ -45,7 +46,17 @@ class Timeline:
             cell, cure = cells[wrong[0]], unit_cure("time", self.name)
             fault = "is empty; fill it in" if cell is None else f"{cell} is out of range. {cure}"
             raise InputError(f"{locate(wrong[0])}: {fault}")
+        if cells.dtype == pl.Time or looks_like_clock(cells):
+            return self._past_midnight(times.to_numpy())
         return times.to_numpy()
+
+    def _past_midnight(self, times: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A time of day without a date goes on past 24:00, up to half a day from the first."""
+        if times.max() >= DAY:
+            return times
+        if self._first_of_day is None:
+            self._first_of_day = int(times[0])
+        return np.where(times < self._first_of_day - DAY // 2, times + DAY, times)
 
     def _factor_from_size(self, first: float) -> float:
         """Seconds, unless the numbers only make sense as a finer count since 1970."""
@@ -63,7 +74,7 @@ class Timeline:
         if len(steps) < 3:
             return
         step, subject = float(np.median(steps)), f"{self.where}: {self.name!r}"
-        if step < 0 or (steps < -MICROSECONDS // 2).mean() > 0.2:
+        if step < 0 or (steps < -MICROSECONDS // 2).sum() > 2 + 0.1 * len(steps):
             raise InputError(f"{subject} runs backwards; sort the rows by time, oldest first")
         if (steps == 0).mean() > 0.6 and steps.max() > MICROSECONDS // 10:
             raise InputError(f"{subject} repeats on most rows; save it with fractions of a second")

@@ -1,0 +1,20 @@
+"""The C core's decode table, with the names that it came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from steerwake.core.signals import SIGNALS
+
+
+@dataclass(frozen=True)
+class DecodeTable:
+    rules: Any  # sw_rule[]
+    names: tuple[str, ...]  # of each rule's DBC signal
+    buses: tuple[str, ...]  # those that the rules name, by index
+
+    @property
+    def sources(self) -> dict[str, str]:
+        parts: dict[str, list[str]] = {}
+        for rule, name in zip(self.rules, self.names, strict=True):
+            parts.setdefault(SIGNALS[rule.signal], []).append(name)
+        return {signal: " + ".join(names) for signal, names in parts.items()}

@@ -1,0 +1,151 @@
+"""ASAM MDF 4 through asammdf, finalised or not: raw CAN frames, or decoded channels."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from asammdf import MDF
+from numpy.typing import NDArray
+
+from steerwake.core.errors import InputError
+from steerwake.core.logs.columns import Part, describe, map_signals
+from steerwake.core.logs.frames import FrameSource
+from steerwake.core.logs.log import Log, merge_by_time, put
+from steerwake.core.native import FRAME, MICROSECONDS, Frames, Rows, empty_rows, lib
+from steerwake.core.vehicle import Source, Vehicle
+
+_FRAMES = "CAN_DataFrame"
+_RECORDS_A_CHUNK = 1 << 18
+logging.getLogger("asammdf").handlers.clear()  # it prints its own tracebacks otherwise
+logging.getLogger("asammdf").addHandler(logging.NullHandler())
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # asammdf lets any error of a damaged file through
+        raise InputError(
+            f"{path}: is a damaged or cut-off MF4 file ({error}); copy it again"
+        ) from error
+
+
+def _microseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
+    if not (np.abs(seconds) < lib.SW_MAX_TIME / MICROSECONDS).all():
+        raise ValueError("a time is out of range")
+    return np.rint(seconds.astype(np.float64) * MICROSECONDS).astype(np.int64)
+
+
+class Mf4:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _refusing_damage(path):
+            self.mdf = cast(Any, MDF)(path, process_bus_logging=False)
+        self.epoch = self.mdf.header.abs_time // 1000
+        self.frame_groups, self.without_data = [], 0
+        self.channels: list[tuple[str, int, int]] = []  # name, group, index
+        for number, group in enumerate(self.mdf.groups):
+            names, count = (
+                [channel.name for channel in group.channels],
+                group.channel_group.cycles_nr,
+            )
+            if _FRAMES in names and count:
+                self.frame_groups.append(number)
+            elif {"CAN_ErrorFrame", "CAN_RemoteFrame"} & set(names):
+                self.without_data += count
+            elif count:
+                master = self.mdf.masters_db.get(number)
+                self.channels += [(name, number, i) for i, name in enumerate(names) if i != master]
+
+    def _chunks(self, group: int, **which: Any) -> Iterator[Any]:
+        for offset in range(0, self.mdf.groups[group].channel_group.cycles_nr, _RECORDS_A_CHUNK):
+            signal = self.mdf.get(
+                group=group, record_offset=offset, record_count=_RECORDS_A_CHUNK, raw=True, **which
+            )
+            yield signal.physical(ignore_value2text_conversions=True)
+
+    def _frames_of(self, group: int) -> Iterator[Frames]:
+        """With each bus still the number that the file gives it."""
+        names = {
+            c.name.rpartition(".")[2]: i for i, c in enumerate(self.mdf.groups[group].channels)
+        }
+        wanted = [
+            name for name in ("ID", "IDE", "BusChannel", "DataLength", "DataBytes") if name in names
+        ]
+        for signals in zip(
+            *(self._chunks(group, index=names[name]) for name in wanted), strict=True
+        ):
+            fields = {name: signal.samples for name, signal in zip(wanted, signals, strict=True)}
+            frames = np.zeros(len(signals[0].timestamps), FRAME)
+            data = (
+                np.ascontiguousarray(fields["DataBytes"])
+                .view(np.uint8)
+                .reshape(len(frames), -1)[:, :64]
+            )
+            frames["data"][:, : data.shape[1]] = data
+            frames["time"], frames["bus"] = (
+                _microseconds(signals[0].timestamps),
+                fields["BusChannel"],
+            )
+            frames["length"] = np.minimum(fields["DataLength"], data.shape[1])
+            ids = fields["ID"].astype(np.uint32)
+            extended = (ids > 0x7FF) | (fields.get("IDE", 0) != 0)
+            frames["id"] = ids & 0x1FFFFFFF | extended * np.uint32(lib.SW_EXTENDED_ID)
+            yield frames
+
+    def read(self, source: FrameSource) -> Iterator[Frames]:
+        source.epoch, first_bus = self.epoch, None
+        source.counts["without_data"] += self.without_data
+        with self.mdf, _refusing_damage(self.path):
+            for frames in merge_by_time(map(self._frames_of, self.frame_groups)):
+                if first_bus is None:  # the standard counts from 1, and python-can from 0
+                    first_bus = min(frames["bus"].min(), 1)
+                frames["bus"] = source.numbered_buses(frames["bus"] - first_bus)
+                yield frames
+
+    def _rows_of(self, signal: str, parts: list[Part], source: Source) -> Iterator[Rows]:
+        places = [
+            next(place for name, *place in self.channels if name == part.name) for part in parts
+        ]
+        for chunks in zip(
+            *(self._chunks(group, index=i) for group, i in places),
+            strict=False,
+        ):
+            if any(not np.array_equal(chunk.timestamps, chunks[0].timestamps) for chunk in chunks):
+                raise InputError(f"{self.path}: the parts of {signal} must share their times")
+            values = [chunk.samples for chunk in chunks]
+            if any(each.dtype.kind not in "biuf" or each.ndim != 1 for each in values):
+                raise InputError(f"{self.path}: {parts[0].name} does not hold numbers; map another")
+            rows = empty_rows(_microseconds(chunks[0].timestamps))
+            put(
+                rows,
+                signal,
+                source.combine(
+                    signal, [(each, part.factor) for each, part in zip(values, parts, strict=True)]
+                ),
+            )
+            yield rows
+
+    def decoded(self, vehicle: Vehicle) -> Log:
+        units = {
+            name: self.mdf.get_channel_unit(group=group, index=i)
+            for name, group, i in self.channels
+        }
+        mapped = map_signals([name for name, *_ in self.channels], units, vehicle, self.path)
+        log = Log(self.path, "MF4", describe(mapped), epoch=self.epoch)
+
+        def rows() -> Iterator[Rows]:
+            streams = (
+                self._rows_of(s, parts, vehicle.sources.get(s, Source()))
+                for s, parts in mapped.items()
+            )
+            with self.mdf, _refusing_damage(self.path):
+                yield from log.counted(merge_by_time(streams))
+
+        log.rows = rows()
+        return log

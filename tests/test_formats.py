@@ -1,0 +1,255 @@
+"""Every format of log gives the same drive, and every frame is accounted for."""
+
+import gzip
+import json
+import time
+
+import can
+import numpy as np
+import polars as pl
+import pytest
+from asammdf import MDF, Signal
+from models import random_trained
+from vehicles import FORMATS, j1939_frames, save
+
+from steerwake.core.errors import InputError
+from steerwake.core.logs import open_frames, open_log
+from steerwake.core.native import joined
+from steerwake.core.vehicle import load_vehicle
+from steerwake.export import export
+from steerwake.train.simulator import simulate_drive
+
+
+@pytest.fixture(scope="module")
+def drive(tmp_path_factory, monitor_json, cli):
+    """Frames, a profile, a model, the monitor's verdicts and the decoded table."""
+    folder = tmp_path_factory.mktemp("drive")
+    messages = list(j1939_frames(simulate_drive(0, 0, 1.5, rate=20)))
+    profile = folder / "truck.toml"
+    profile.write_text(
+        load_vehicle("j1939").path.read_text().replace('"j1939.dbc"', '"j1939"\nbus = "can0"')
+    )
+    model = random_trained(
+        inputs=30, units=(8,), steps=3, window=64, hop=10, alert_threshold=0.02, count=4000
+    )
+    export(model, folder / "model.swb")
+    log = save(messages, folder, "log")
+    cli("convert", log, "--vehicle", profile, "--rate", 0, "-o", folder / "raw.parquet")
+    expected = monitor_json(folder / "model.swb", log, "--vehicle", profile)
+    assert expected[-1]["alert"] != "none"
+    return (
+        messages,
+        profile,
+        folder / "model.swb",
+        expected,
+        pl.read_parquet(folder / "raw.parquet"),
+    )
+
+
+def assert_same_verdicts(actual, expected):
+    def column(lines, key):
+        return [line[key] for line in lines]
+
+    for key in ("state", "alert"):
+        assert column(actual, key) == column(expected, key)
+    for ours, theirs in zip(
+        column(actual, "probabilities"), column(expected, "probabilities"), strict=True
+    ):
+        assert ours == (theirs and pytest.approx(theirs, abs=0.01))
+
+
+@pytest.fixture
+def far_away(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "NZST-12NZDT,M9.5.0,M4.1.0/3")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.usefixtures("far_away")
+@pytest.mark.parametrize("kind", FORMATS)
+def test_each_format_of_frames_gives_the_same_verdicts(drive, monitor_json, tmp_path, kind):
+    messages, profile, model, expected, _ = drive
+    log = save(messages, tmp_path, kind).rename(tmp_path / "no suffix")
+    assert_same_verdicts(monitor_json(model, log, "--vehicle", profile), expected)
+    opened = open_log(log, load_vehicle(profile))
+    joined(opened.rows)
+    assert opened.counts["frames"] == len(messages)
+
+
+@pytest.mark.usefixtures("far_away")
+@pytest.mark.parametrize("kind", ["csv", "parquet", "ndjson"])
+@pytest.mark.parametrize("form", ["wide", "dates", "long", "long, by name"])
+def test_each_form_of_table_gives_the_same_verdicts(drive, monitor_json, tmp_path, kind, form):
+    *_, model, expected, table = drive
+    if form == "dates":
+        table = table.with_columns((pl.col("time") * 1e6).round().cast(pl.Int64).cast(pl.Datetime))
+    elif form != "wide":
+        table = table.unpivot(index="time", variable_name="name").drop_nulls()
+        table = table.sort("time" if form == "long" else "name", maintain_order=True)
+    getattr(table, f"write_{kind}")(tmp_path / "table")
+    assert_same_verdicts(monitor_json(model, tmp_path / "table"), expected)
+
+
+def test_decoded_mf4_channels_with_their_own_units_and_times(drive, monitor_json, tmp_path):
+    *_, model, expected, table = drive
+    units = {"speed": ("VehicleSpeed", "m/s", 3.6), "steering_angle": ("SWA", "rad", 180 / np.pi)}
+    with MDF() as mdf:
+        for signal in table.columns[1:]:
+            times, values = table.select("time", signal).drop_nulls().to_numpy().T
+            name, unit, size = units.get(signal, (signal, "", 1))
+            mdf.append(Signal(values / size, times - 1.7e9, unit, name))
+        mdf.save(tmp_path / "decoded.mf4")
+    assert_same_verdicts(monitor_json(model, tmp_path / "decoded.mf4"), expected)
+
+
+def frames_of(path):
+    source, chunks = open_frames(path)
+    frames = [frame for chunk in chunks for frame in chunk]
+    return [
+        (source.buses[f["bus"]], int(f["id"]), bytes(f["data"][: f["length"]])) for f in frames
+    ], source
+
+
+@pytest.mark.parametrize(
+    "kind", [kind for kind in FORMATS if kind != "trc"]
+)  # python-can writes no FD TRC
+def test_can_fd_and_empty_frames(tmp_path, kind):
+    messages = [
+        can.Message(1.7e9, 0x10, False, channel="can0", data=bytes(range(64)), is_fd=True),
+        can.Message(1.7e9 + 1, 0x10, True, channel="can2", data=bytes(range(12)), is_fd=True),
+        can.Message(1.7e9 + 2, 0x7FF, False, channel="can0", data=b""),
+    ]
+    assert frames_of(save(messages, tmp_path, kind))[0] == [
+        ("can0", 0x10, bytes(range(64))),
+        ("can2", 0x80000010, bytes(range(12))),
+        ("can0", 0x7FF, b""),
+    ]
+
+
+def test_asc_in_decimal_with_negative_and_relative_times(tmp_path):
+    (tmp_path / "a").write_text(
+        "date Mo Okt 2 08:00:00 2023\nbase dec  timestamps relative\n"
+        " -0,5 1 256 Rx d 2 255 10\n 0.25 1 Statistic: D 0\n 0.5 2 256x Tx d 1 7\n"
+        " 0.1 1 ErrorFrame\n 0.1 1 256 Rx d 2 300 1\n 0.1 1 256 Rx d 8 1 2"
+    )
+    frames, source = frames_of(tmp_path / "a")
+    assert frames == [("can0", 256, b"\xff\x0a"), ("can1", 0x80000100, b"\x07")]
+    assert next(open_frames(tmp_path / "a")[1])["time"].tolist() == [-500_000, 250_000]
+    assert +source.counts == {"events": 1, "without_data": 1, "unreadable": 2}
+    assert source.epoch == 1696233600_000000
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_cut_off_or_damaged_log_never_crashes(drive, tmp_path, kind):
+    content = save(drive[0][:200], tmp_path, kind).read_bytes()
+    rng, whole = np.random.default_rng(0), 0
+    for at in rng.integers(1, len(content), 25):
+        for damaged in (content[:at], content[:at] + rng.bytes(3) + content[at + 3 :]):
+            (tmp_path / "damaged").write_bytes(damaged)
+            try:
+                whole += (
+                    len(joined(open_log(tmp_path / "damaged", load_vehicle("j1939")).rows)) <= 151
+                )
+            except InputError as error:
+                whole += "damaged" in str(error)
+    assert whole == 50
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"PK\x03\x04 workbook", "save it as CSV"),
+        (bytes(range(256)) * 9, "not a log"),
+        (b"  can0  123   [1]  00\n", "no times"),
+        (b"(1.0) can0 123#00\n" + b"0" * 10_000_000, "line over the limit"),
+        (gzip.compress(b"(1.0) can0 123#00\n" + b"\n" * 200_000_000), "expands more than"),
+        (b"(1.0) can0 123#00\n" + b"junk\n" * 9, "most lines are not frames"),
+    ],
+    ids=range(7),
+)
+def test_a_refusal_names_the_cause(cli, tmp_path, content, message):
+    (tmp_path / "log").write_bytes(content)
+    assert message in cli("inspect", tmp_path / "log", "--vehicle", "j1939", status=2).stderr
+
+
+def test_other_tools_files_read_as_python_can_reads_them(shared):
+    files = [
+        path
+        for path in (shared / "formats").glob("*/*")
+        if {".asc", ".blf", ".trc", ".log"} & set(path.suffixes)
+    ]
+    assert len(files) > 25
+    for path in files:
+        with can.LogReader(path) as reader:
+            theirs = [m for m in reader if m.data and not m.is_error_frame]
+        ours = [(frame_id & 0x1FFFFFFF, data) for _, frame_id, data in frames_of(path)[0] if data]
+        assert ours == [(m.arbitration_id, bytes(m.data)) for m in theirs], path
+    savvycan = [
+        frames_of(shared / "formats/savvycan" / name)[0]
+        for name in ("GVRET_Log.csv", "candump.log")
+    ]
+    assert {frame[1:] for frame in savvycan[0][:5]} & {frame[1:] for frame in savvycan[1][:5]}
+
+
+def raw(cli, log, tmp_path, *options):
+    result = cli("convert", log, "--rate", 0, "-o", tmp_path / "out.csv", *options)
+    return pl.read_csv(tmp_path / "out.csv").drop_nulls("steering_angle"), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "samples", "notices"),
+    [
+        ("short_payload.log", 114, ["6 frames", "too short"]),
+        ("not_available.log", 60, ["60 frames", "not available"]),
+        ("two_senders.log", 120, ["0x0B", "0x3E"]),
+        ("clock_jump.log", 120, ["steps back", "jumps forward"]),
+        ("cut_off.log", 120, ["line 121", "cut-off"]),
+        ("negative_time.asc", 120, []),
+    ],
+)
+def test_recorded_faults(cli, shared, tmp_path, name, samples, notices):
+    table, said = raw(cli, shared / "faults" / name, tmp_path, "--vehicle", "j1939")
+    np.testing.assert_allclose(table["steering_angle"], [10.02] * samples, atol=0.005)
+    assert all(notice in said for notice in notices), said
+
+
+def test_recorded_tables(cli, shared, tmp_path):
+    table, _ = raw(cli, shared / "faults/spreadsheet.csv", tmp_path)
+    assert (len(table), table.row(-1)) == (120, pytest.approx((5.95, 10, 89.32), abs=0.005))
+    cli("convert", shared / "faults/late_steering.csv", "-o", tmp_path / "grid.csv")
+    assert pl.read_csv(tmp_path / "grid.csv").drop_nulls()["time"][0] == 4
+
+
+def test_j1939_senders_priorities_and_codes_that_are_not_data(cli, tmp_path):
+    lines = ["18F0090B#00FB", "0CF0090B#327E", "18F0093E#B47A", "18F0090B#FFFF", "1CF0090B#327E"]
+    (tmp_path / "log").write_text(
+        "".join(f"({i / 10}) can0 {line}\n" for i, line in enumerate(lines))
+    )
+    table, said = raw(cli, tmp_path / "log", tmp_path, "--vehicle", "j1939")
+    assert table["steering_angle"].round(2).to_list() == [10.02, 10.02]
+    assert "sender = 0x3E" in said
+    (tmp_path / "p.toml").write_text(
+        'dbc = "j1939"\n[signals]\nsteering_angle = { from = "SteeringWheelAngle", sender = 0x3E }'
+    )
+    table, _ = raw(cli, tmp_path / "log", tmp_path, "--vehicle", tmp_path / "p.toml")
+    assert table["steering_angle"].round().to_list() == [-40]
+
+
+def test_the_recorded_truck_and_logan(cli, shared):
+    def inspected(*arguments):
+        return json.loads(cli("inspect", *arguments, "--json").stdout)
+
+    truck, logan = shared / "j1939_truck", shared / "logan"
+    for how in (("--vehicle", "j1939"), ("--dbc", next(truck.glob("*.dbc")))):
+        report = inspected(truck / "00000001.MF4", *how)
+        assert report["counts"]["frames"] == 150411
+        assert (report["signals"]["speed"]["samples"], report["signals"]["speed"]["max"]) == (
+            3993,
+            0,
+        )
+        assert "steering_angle" in report["missing"]
+    for log in ("drive", "terminal_capture"):
+        assert inspected(logan / log, "--dbc", logan / "logan.dbc")["signals"]["speed"]["max"] == 0
