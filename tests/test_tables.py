@@ -171,6 +171,17 @@ def test_bad_input_names_its_place(read, content, message):
         read(content)
 
 
+def test_long_names_in_any_case_and_pythons_nan(read):
+    long = table("time,name,value", "0,speed,90", "1,SPEED,91", "2, Speed ,92")
+    assert read(long)[1][:, 1].tolist() == [90, 91, 92]
+    lines = '{"time": 0, "speed": NaN}\n{"time": 1, "speed": 90.5}\n'
+    np.testing.assert_array_equal(read(lines)[1][:, 1], [np.nan, 90.5])
+
+
+def test_one_driver_in_two_spellings_is_one_driver(spans):
+    assert len(spans(TRIPS.replace("d1,a", "José,a").replace("d1,v", "JOSE\u0301,v"))) == 2
+
+
 def test_switches_in_words(read):
     values = read(table("time,speed,Lane Assist", "0,90,TRUE", "1,90,off", "2,90,"))[1]
     np.testing.assert_array_equal(values[:, 8], [1, 0, np.nan])

@@ -64,7 +64,7 @@ def command(
     for caution in evaluation.metrics["cautions"]:
         click.echo(caution)
     for label, figure in headlines(evaluation.metrics):
-        click.echo(f"{label:<28}{figure}")
+        click.echo(f"{label:<30}{figure}")
     for name, scores in evaluation.metrics["baselines"].items():
-        click.echo(f"{'baseline: ' + name:<28}{scores['balanced_accuracy']:.1%}")
-    click.echo(f"{'Report':<28}{output / 'report.html'}")
+        click.echo(f"{'baseline: ' + name:<30}{scores['balanced_accuracy']:.1%}")
+    click.echo(f"{'Report':<30}{output / 'report.html'}")

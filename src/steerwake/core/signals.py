@@ -68,13 +68,18 @@ _ALIASES = {
 }
 
 
+def folded(text: str) -> str:
+    """The same for texts that look the same, whatever their letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def squash(name: str) -> str:
     """A name without its letter case and punctuation."""
-    return re.sub(r"[\W_]+", "", name.lower())
+    return re.sub(r"[\W_]+", "", folded(name))
 
 
 def _squash_unit(unit: str) -> str:
-    return re.sub(r"[\s_^*·./()\[\]]|per(?!c)", "", unicodedata.normalize("NFKC", unit).lower())
+    return re.sub(r"[\s_^*·./()\[\]]|per(?!c)", "", folded(unit))
 
 
 _FACTORS = {

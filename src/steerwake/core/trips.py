@@ -19,7 +19,7 @@ from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE, open_sheet
 from steerwake.core.native import MICROSECONDS
 from steerwake.core.settings import beside
-from steerwake.core.signals import LEVELS, squash, unit_factor
+from steerwake.core.signals import LEVELS, folded, squash, unit_factor
 from steerwake.core.vehicle import BUILT_IN
 
 _COLUMNS = {
@@ -116,8 +116,8 @@ def read_trips(path: Path) -> list[Trip]:
         if vehicle and vehicle.lower() not in BUILT_IN:
             vehicle = str(beside(path, vehicle))
         # "D01" and "d01" are one person, who must never be on both sides of a split.
-        driver = " ".join(row["driver"].casefold().split())
-        described = Trip(path, log, driver, vehicle, (row.get("source") or "unknown").lower())
+        driver = folded(row["driver"])
+        described = Trip(path, log, driver, vehicle, folded(row.get("source") or "unknown"))
         trip = trips.setdefault((log.resolve(), driver), described)
         if (trip.vehicle, trip.source) != (described.vehicle, described.source):
             raise InputError(f"{where}: vehicle and source must be the same on all rows of a log")

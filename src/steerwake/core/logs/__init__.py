@@ -25,7 +25,7 @@ _BY_PATTERN = {
     "ASC": r"^base +(hex|dec)\b|^ *-?\d+[.,]\d+ +(CANFD|\d+ +\w+ +[RT]x +d) ",
     "TRC": r"^;\$FILEVERSION=|^ *\d+\) +\d+ +[0-9A-F]{4,8} +\d ",
     "SavvyCAN": r"^\W*time ?stamp\W+id\W+extended",
-    "JSON Lines": r"\A\s*\{",
+    "JSON Lines": r"^\s*\[?\s*\{\s*\"",
 }
 _UNTIMED_CANDUMP = r"^[ \t]*\S+[ \t]+[0-9A-F]{3,8}(#[0-9A-F#]*$| +\[\d+\] )"
 # Each is a module of this package, with a `read` function.

@@ -1,6 +1,7 @@
 """The containers of a table (CSV, Parquet, JSON Lines, memory), each as named columns in chunks."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,9 @@ from steerwake.core.files import text_blocks
 from steerwake.core.logs.sheet import LINE, open_sheet
 from steerwake.core.signals import ANALOG, recognise, squash, unit_factor
 from steerwake.core.vehicle import Vehicle
+
+# Python writes a missing value so.
+_NOT_JSON = re.compile(r": ?(?:NaN|-?Infinity)(?= *[,}])")
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,12 @@ def open_json_lines(path: Path, vehicle: Vehicle) -> Container:
         line = 1
         for block in filter(str.strip, text_blocks(path)):
             try:
-                chunk = pl.read_ndjson(block.encode(), infer_schema_length=None)
+                chunk = pl.read_ndjson(
+                    _NOT_JSON.sub(": null", block).encode(), infer_schema_length=None
+                )
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
                 raise InputError(
-                    f"{path}, line {line + _first_fault(block)}: is not a flat JSON object"
+                    f"{path}, line {line + _first_fault(block)}: is not one flat JSON object"
                 ) from error
             yield chunk.with_row_index(LINE, line)
             line += block.count("\n")

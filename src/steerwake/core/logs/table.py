@@ -14,7 +14,7 @@ from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE
 from steerwake.core.logs.timeline import Timeline
 from steerwake.core.native import MICROSECONDS, Rows, empty_rows
-from steerwake.core.signals import ANALOG, squash
+from steerwake.core.signals import ANALOG, folded, squash
 from steerwake.core.vehicle import Source, Vehicle
 
 _NAME_COLUMNS = ("name", "signal", "signalname", "channel", "variable", "parameter", "key", "pid")
@@ -135,6 +135,7 @@ class _Long(_Table):
     ) -> None:
         super().__init__(container, vehicle)
         self.name, self.value = name, value
+        self.spellings: dict[str, str] = {}
         units: dict[str, set[str]] = {}
         last: dict[str | None, int] = {}
         steps_back: set[str | None] = set()  # names, and None for the file as a whole
@@ -170,7 +171,12 @@ class _Long(_Table):
         self.by_name = None in steps_back and not steps_back & used
 
     def names(self, chunk: pl.DataFrame) -> pl.Series:
-        return chunk[self.name].cast(pl.String).str.strip_chars()
+        """Each as it was first spelled."""
+        names = chunk[self.name].cast(pl.String).str.strip_chars()
+        found = names.drop_nulls().unique(maintain_order=True)
+        return names.replace(
+            {name: self.spellings.setdefault(folded(name), name) for name in found}
+        )
 
     def rows(self) -> Iterator[Rows]:
         for signal, parts in self.mapped.items():

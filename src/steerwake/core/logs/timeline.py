@@ -44,7 +44,11 @@ class Timeline:
         wrong = (~times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME)).fill_null(True).arg_true()
         if len(wrong):
             cell, cure = cells[wrong[0]], unit_cure("time", self.name)
-            fault = "is empty; fill it in" if cell is None else f"{cell} is out of range. {cure}"
+            fault = (
+                "is empty; fill it in"
+                if cell is None
+                else f"{cell} is no time, or out of range. {cure}"
+            )
             raise InputError(f"{locate(wrong[0])}: {fault}")
         if cells.dtype == pl.Time or looks_like_clock(cells):
             return self._past_midnight(times.to_numpy())
