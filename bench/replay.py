@@ -33,7 +33,7 @@ def results(folder):
     table = folder / "long.parquet"
     write_drive(table, simulate_drive(0, 0, 600, rate=100))
     inputs = tuple(entry for entry in paper_inputs(ANALOG) if entry.feature < 17)
-    trained = random_trained(inputs=len(inputs), steps=20)
+    trained = random_trained(inputs=len(inputs), steps=20, count=4000)
     trained = replace(trained, pipeline=replace(trained.pipeline, inputs=inputs))
     for suffix in ("swb", "onnx"):
         export(trained, folder / f"long.{suffix}")

@@ -12,30 +12,36 @@ static vf entropy_of_bands(const vf weights[SW_BANDS]) {
     return entropy;
 }
 
-static float scale_entropy(const float *band, int n, float energy, float floor) {
-    vf gain = vf_all(1.0f / (energy + (float)n * floor)), floors = vf_all(floor);
-    vf total = vf_zero(), sum = vf_zero();
-    for (int i = 0; i < n; i += LANES) {
-        vf v = vf_load(band + i), p = vf_max(v * v, floors) * gain, weight = vf_first(p, n - i);
+static float scale_entropy(const packet_tree *tree, int band, float energy, float floor) {
+    /* Logarithms are taken against a power of two near the total, so that little cancels. */
+    int32_t base;
+    memcpy(&base, &(float){energy + (float)tree->length[0] * floor}, sizeof base);
+    base &= 0x7F800000;
+    const float *row = band_row(tree, band);
+    vf floors = vf_all(floor), total = vf_zero(), sum = vf_zero();
+    for (int i = 0; i < tree->padded; i += LANES) {
+        vf v = vf_load(row + i), weight = vf_max(v * v, floors);
         total = total + weight;
-        sum = vf_fma(weight, vf_log(p), sum);
+        sum = vf_fma(weight, vf_log_in_units(weight, base), sum);
     }
-    /* The gain was close, not exact: the floor lifts only some of the samples. */
-    float share = vf_sum(total);
-    return vf_sum(vf_log(vf_all(share))) / LANES - vf_sum(sum) / share;
+    /* The zeros that pad the row were lifted to the floor too. */
+    vf padding = floors * vf_all((float)(tree->padded - tree->length[0]));
+    total = vf_all(vf_sum(total)) - padding;
+    sum = vf_all(vf_sum(sum)) - padding * vf_log_in_units(floors, base);
+    return vf_lane(vf_log_in_units(total, base) - sum / total) * LOG_UNIT;
 }
 
 /* The products on and above the diagonal of a block, which is small enough for the registers. */
 INLINE void gram_block(const packet_tree *tree, int top, int rows, int left, int columns,
                        gram_lanes gram, int lane) {
     vf sums[4][4] = {{vf_zero()}};
-    for (int k = 0; k < tree->length[0]; k += LANES) {
+    for (int k = 0; k < tree->padded; k += LANES) {
         UNROLLED
         for (int i = 0; i < rows; i++) {
             UNROLLED
             for (int j = left == top ? i : 0; j < columns; j++) {
-                sums[i][j] = vf_fma(vf_load(band_row(tree, top + i) + k),
-                                    vf_load(band_row(tree, left + j) + k), sums[i][j]);
+                sums[i][j] = vf_fma(vf_load_once(band_row(tree, top + i) + k),
+                                    vf_load_once(band_row(tree, left + j) + k), sums[i][j]);
             }
         }
     }
@@ -111,11 +117,9 @@ static void describe_bands(const packet_tree *tree, centering window, uint32_t w
     uint32_t bands = wanted & (ENERGY | SINGULAR) ? ALL_BANDS : scales;
     if (!bands) return;
     decompose(tree);
-    for (int band = 0; band < SW_BANDS; band++) {
-        if (!(bands >> band & 1)) continue;
-        reconstruct(tree, band, window.mean);
-        if (!(wanted & SINGULAR)) gram_block(tree, band, 1, band, 1, gram, lane);
-    }
+    reconstruct(tree, bands, window.mean);
+    for (int band = 0; band < SW_BANDS && !(wanted & SINGULAR); band++)
+        if (bands >> band & 1) gram_block(tree, band, 1, band, 1, gram, lane);
     if (wanted & SINGULAR) {
         gram_block(tree, 0, 4, 0, 4, gram, lane);
         gram_block(tree, 0, 2, 4, 4, gram, lane);
@@ -125,8 +129,7 @@ static void describe_bands(const packet_tree *tree, centering window, uint32_t w
     for (int band = 0; band < SW_BANDS; band++)
         if (scales >> band & 1)
             features[SW_SCALE_ENTROPY + band] =
-                scale_entropy(band_row(tree, band), tree->length[0], gram[band][band][lane],
-                              1e-9f * window.variance);
+                scale_entropy(tree, band, gram[band][band][lane], 1e-9f * window.variance);
 }
 
 static bool window_features(const float *windows, size_t count, int samples, const uint32_t *wanted,

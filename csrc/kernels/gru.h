@@ -80,9 +80,8 @@ static void network(const sw_model *model, const float *projected, int first, fl
     float *from_input = scratch, *from_state = from_input + 3 * widest;
     /* A row a step, after a row of zeros to start from. Each layer overwrites the one below. */
     float *states = from_state + 3 * widest + widest;
-    int8_t *quantized = (int8_t *)(states + steps * widest) + widest;
+    int8_t *quantized = (int8_t *)(states + steps * widest);
     memset(states - widest, 0, (size_t)widest * sizeof *states);
-    memset(quantized - widest, 0, (size_t)widest);
 
     /* Layer by layer, so that one layer's weights stay in the cache. */
     for (int layer = 0; layer < header->layers; layer++) {
@@ -91,7 +90,9 @@ static void network(const sw_model *model, const float *projected, int first, fl
             const float *gates = from_input;
             if (layer == 0) gates = projected + (first + step) % steps * 3 * units;
             else multiply(&model->input[layer], quantized + at, from_input);
-            multiply(&model->recurrent[layer], quantized + at - widest, from_state);
+            if (step) multiply(&model->recurrent[layer], quantized + at - widest, from_state);
+            else
+                memcpy(from_state, model->recurrent[layer].bias, 3 * (size_t)units * sizeof(float));
             gru_step(units, from_state, gates, states + at - widest, states + at, quantized + at);
         }
     }

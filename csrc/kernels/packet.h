@@ -16,8 +16,9 @@ enum { LEAD = 2 * SW_PAD, MIRRORED = SW_TAPS - 2 };
 
 typedef struct packet_tree {
     int length[SW_DEPTH + 1], room[SW_DEPTH + 1];
+    int padded; /* the length of a band */
     float *level[SW_DEPTH + 1];
-    float *spare[2];
+    float *spare;
     float *bands; /* SW_BANDS rows of room[0] */
 } packet_tree;
 
@@ -25,14 +26,14 @@ typedef struct packet_tree {
 static packet_tree plant_tree(int samples, float *scratch) {
     packet_tree tree;
     float *next = scratch;
+    tree.padded = (samples + 2 * LANES - 1) / (2 * LANES) * (2 * LANES);
     for (int depth = 0; depth <= SW_DEPTH; depth++, samples = sw_halved(samples)) {
         tree.length[depth] = samples;
         tree.room[depth] = sw_node_room(samples);
         tree.level[depth] = next + LEAD;
         next += tree.room[depth] << depth;
     }
-    tree.spare[0] = next;
-    tree.spare[1] = next + tree.room[1];
+    tree.spare = next;
     tree.bands = next + 2 * tree.room[1];
     /* Lanes past a node's end are computed and ignored; stale bits there could be slow denormals.
      */
@@ -51,50 +52,27 @@ static void mirror_ends(float *x, int n) {
     for (int i = 0; i <= MIRRORED; i++) x[n + i] = x[n - 1 - i];
 }
 
-static void split(const float *x, int half, float *low, float *high, float *const spare[2]) {
-    float *even = spare[0], *odd = spare[1];
+static void unzip(const float *x, int half, float *even, float *odd) {
     for (int k = 0; k < half + MIRRORED / 2; k += LANES) {
         vf evens, odds;
         vf_load_pairs(x - MIRRORED + 2 * k, &evens, &odds);
         vf_store(even + k, evens);
         vf_store(odd + k, odds);
     }
+}
+
+static void split(const float *even, const float *odd, int half, float *low, float *high) {
     for (int k = 0; k < half; k += LANES) {
-        vf lows = vf_zero(), highs = vf_zero();
+        /* A sum for each phase, so that four chains run side by side. */
+        vf lows[2] = {vf_zero(), vf_zero()}, highs[2] = {vf_zero(), vf_zero()};
         UNROLLED
         for (int t = 0; t < SW_TAPS; t++) {
-            vf v = vf_load((t % 2 ? odd : even) + k + t / 2);
-            lows = vf_fma(v, vf_all(tap(false, t)), lows);
-            highs = vf_fma(v, vf_all(tap(true, t)), highs);
+            vf v = vf_load_once((t % 2 ? odd : even) + k + t / 2);
+            lows[t % 2] = vf_fma(v, vf_all(tap(false, t)), lows[t % 2]);
+            highs[t % 2] = vf_fma(v, vf_all(tap(true, t)), highs[t % 2]);
         }
-        vf_store(low + k, lows);
-        vf_store(high + k, highs);
-    }
-}
-
-static void decompose(const packet_tree *tree) {
-    for (int depth = 0; depth < SW_DEPTH; depth++) {
-        for (int i = 0; i < 1 << depth; i++) mirror_ends(node(tree, depth, i), tree->length[depth]);
-        for (int i = 0; i < 1 << depth; i++)
-            split(node(tree, depth, i), tree->length[depth + 1], node(tree, depth + 1, 2 * i),
-                  node(tree, depth + 1, 2 * i + 1), tree->spare);
-    }
-}
-
-/* One inverse step, with the sibling node taken as zero. */
-static void expand(const float *from, bool high, int n, float base, float *to) {
-    vf taps[SW_TAPS];
-    UNROLLED
-    for (int t = 0; t < SW_TAPS; t++) taps[t] = vf_all(high ? tap(true, t) : tap(false, t));
-    for (int k = 0; 2 * k < n; k += LANES) {
-        vf even = vf_all(base), odd = even;
-        UNROLLED
-        for (int t = 0; t < SW_TAPS / 2; t++) {
-            vf v = vf_load(from + k + t);
-            even = vf_fma(v, taps[MIRRORED - 2 * t], even);
-            odd = vf_fma(v, taps[MIRRORED - 2 * t + 1], odd);
-        }
-        vf_store_pairs(to + 2 * k, even, odd);
+        vf_store(low + k, lows[0] + lows[1]);
+        vf_store(high + k, highs[0] + highs[1]);
     }
 }
 
@@ -102,12 +80,56 @@ INLINE float *band_row(const packet_tree *tree, int band) {
     return tree->bands + band * tree->room[0];
 }
 
-/* Brings one leaf back to the window's length, zero-padded. */
-static void reconstruct(const packet_tree *tree, int band, float mean) {
-    int leaf = band ^ band >> 1; /* frequency order is the Gray code of the path */
-    float *row = band_row(tree, band);
-    expand(node(tree, SW_DEPTH, leaf), leaf & 1, tree->length[2], 0.0f, tree->spare[0]);
-    expand(tree->spare[0], leaf & 2, tree->length[1], 0.0f, tree->spare[1]);
-    expand(tree->spare[1], leaf & 4, tree->length[0], band == 0 ? mean : 0.0f, row);
-    vf_store(row + tree->length[0], vf_zero());
+/* Each step runs over all nodes before the next begins: a vector that is loaded across two recent
+ * stores has to wait for them. The bands' rows are still free, and hold the phases. */
+static void decompose(const packet_tree *tree) {
+    for (int depth = 0; depth < SW_DEPTH; depth++) {
+        int nodes = 1 << depth, half = tree->length[depth + 1];
+        for (int i = 0; i < nodes; i++) mirror_ends(node(tree, depth, i), tree->length[depth]);
+        for (int i = 0; i < nodes; i++)
+            unzip(node(tree, depth, i), half, band_row(tree, 2 * i), band_row(tree, 2 * i + 1));
+        for (int i = 0; i < nodes; i++)
+            split(band_row(tree, 2 * i), band_row(tree, 2 * i + 1), half,
+                  node(tree, depth + 1, 2 * i), node(tree, depth + 1, 2 * i + 1));
+    }
+}
+
+/* One inverse step, with the sibling node taken as zero. No entropy depends on the order of a
+ * band's samples, so the last step saves putting them in order, and pads them with zeros. */
+INLINE void expand(const float *from, bool high, int n, float base, float *to, bool last) {
+    vf taps[SW_TAPS];
+    UNROLLED
+    for (int t = 0; t < SW_TAPS; t++) taps[t] = vf_all(high ? tap(true, t) : tap(false, t));
+    for (int left = n; left > 0; left -= 2 * LANES, from += LANES, to += 2 * LANES) {
+        vf even = vf_all(base), odd = even;
+        UNROLLED
+        for (int t = 0; t < SW_TAPS / 2; t++) {
+            vf v = vf_load_once(from + t);
+            even = vf_fma(v, taps[MIRRORED - 2 * t], even);
+            odd = vf_fma(v, taps[MIRRORED - 2 * t + 1], odd);
+        }
+        if (!last) {
+            vf_store_pairs(to, even, odd);
+            continue;
+        }
+        if (left < 2 * LANES) {
+            even = vf_first(even, (left + 1) / 2);
+            odd = vf_first(odd, left / 2);
+        }
+        vf_store(to, even);
+        vf_store(to + LANES, odd);
+    }
+}
+
+/* Brings each leaf in `bands` back to the window's length. */
+static void reconstruct(const packet_tree *tree, uint32_t bands, float mean) {
+    for (int band = 0; band < SW_BANDS; band++) {
+        if (!(bands >> band & 1)) continue;
+        int leaf = band ^ band >> 1; /* frequency order is the Gray code of the path */
+        float *quarter = tree->spare, *half = quarter + tree->room[2];
+        expand(node(tree, SW_DEPTH, leaf), leaf & 1, tree->length[2], 0.0f, quarter, false);
+        expand(quarter, leaf & 2, tree->length[1], 0.0f, half, false);
+        expand(half, leaf & 4, tree->length[0], band == 0 ? mean : 0.0f, band_row(tree, band),
+               true);
+    }
 }

@@ -2,7 +2,10 @@
  * The including file chooses with SW_USE_AVX2, SW_USE_SSE2 or SW_USE_NEON, or gets plain C. */
 #include "../internal.h"
 
-#ifdef __GNUC__
+#ifdef __clang__
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 #else
@@ -21,6 +24,15 @@
 INLINE vf vf_load(const float *from) {
     vf v;
     memcpy(&v, from, sizeof v);
+    return v;
+}
+
+/* For a value with several uses. On x86, compilers would load it again for each. */
+INLINE vf vf_load_once(const float *from) {
+    vf v = vf_load(from);
+#if defined(SW_USE_AVX2)
+    __asm__("" : "+x"(v));
+#endif
     return v;
 }
 
@@ -59,6 +71,12 @@ INLINE vf vf_first(vf v, int left) {
     return left >= LANES ? v : vf_if_greater(vf_all((float)left), vf_load(index), v);
 }
 
+INLINE float vf_lane(vf v) {
+    float first;
+    memcpy(&first, &v, sizeof first);
+    return first;
+}
+
 INLINE float vf_least(vf v) {
     float lanes[LANES];
     vf_store(lanes, v);
@@ -69,16 +87,22 @@ INLINE float vf_least(vf v) {
 
 INLINE float vf_most(vf v) { return -vf_least(-v); }
 
-/* For normal positive numbers. Within 1.2e-4, and exact at 1, where an entropy near 0 needs it. */
-INLINE vf vf_log(vf x) {
-    const int32_t root_half = 0x3F3504F3;
-    vi shifted = vf_bits(x) - root_half;
-    vf f = vf_from_bits((shifted & 0x007FFFFF) + root_half) - vf_all(1.0f);
-    vf series = vf_fma(f, vf_all(-0.22298963f), vf_all(0.35155343f));
-    series = vf_fma(f, series, vf_all(-0.50227845f));
-    series = vf_fma(f * f, series, f);
-    return vf_fma(vi_to_float(shifted >> 23), vf_all(0.69314718f), series);
+#define LOG_UNIT (0.69314718f / 8388608.0f)
+
+/* ln(x / base) / LOG_UNIT, within 8e-5, for normal positive x. `base` is the bits of a power of
+ * two. A float's bits are already its logarithm, but for a bow between one power of two and the
+ * next. */
+INLINE vf vf_log_in_units(vf x, int32_t base) {
+    const float step = 1.0f / 8388608.0f;
+    vf fraction = vi_to_float(vf_bits(x) & 0x007FFFFF);
+    vf bow = vf_fma(fraction, vf_all(-0.082130659f * step * step * step),
+                    vf_all(0.321188853f * step * step));
+    bow = vf_fma(fraction, bow, vf_all(-0.677783923f * step));
+    bow = vf_fma(fraction, bow, vf_all(0.438725729f));
+    return vf_fma(fraction, bow, vi_to_float(vf_bits(x) - base));
 }
+
+INLINE vf vf_log(vf x) { return vf_log_in_units(x, 0x3F800000) * vf_all(LOG_UNIT); }
 
 /* A minimax rational function, within 6e-5. */
 INLINE vf vf_tanh(vf x) {
