@@ -16,7 +16,7 @@ from steerwake.train.selection import forest
 from steerwake.train.training import LONGEST_EPOCH, SAMPLE
 from steerwake.train.workers import Workers
 
-_UNTUNED = Candidate(epochs=30, batch=64, units=(64, 64), dropout=0.2)
+_UNTUNED = Candidate(epochs=10, batch=64, units=(64, 64), dropout=0.2)
 
 
 class Transformer(Classifier):

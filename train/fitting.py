@@ -49,8 +49,9 @@ class Lesson:
         return cls(dataset, scaling, Teacher.fit(dataset, scaling) if recipe.robust else None)
 
     def updates(self, candidate: Candidate, longest_epoch: int) -> int:
-        """Neighbours share nearly all their windows, so an epoch draws a tenth of the sequences."""
-        epoch = min(max(len(self.dataset) // 10, _SHORTEST_EPOCH), longest_epoch)
+        """Neighbours share nearly all their windows, so an epoch draws only some sequences."""
+        drawn = len(self.dataset) // (10 if self.teacher else 3)
+        epoch = min(max(drawn, _SHORTEST_EPOCH), longest_epoch)
         return -(-candidate.epochs * epoch // candidate.batch)
 
     def batches(self, count: int, size: int, seed: int) -> Iterator[tuple[Floats, Floats]]:

@@ -18,6 +18,7 @@ DIMENSIONS = 5
 CHECKPOINTS = (0.25, 0.5, 1.0)  # shares of a candidate's training
 _LONGEST_EPOCH = 1024
 _MOST_VALIDATED = 400
+_DOUBLING_COSTS = 0.05  # of the error
 _UNIT_STEP = 8  # a vector's worth: the C core pads a layer to this anyway
 
 Split = tuple[Lesson, Dataset]
@@ -85,11 +86,16 @@ class Search:
     def candidate(self, position: Positions) -> Candidate:
         return candidate_at(position, self.inputs, self.plan.max_weights)
 
-    def _limits(self) -> list[float]:
+    def _handicap(self, candidate: Candidate) -> float:
+        """Any size of network can imitate a teacher, so a larger one must earn its cost."""
+        doublings = np.log2(weight_count(self.inputs, candidate.units) / 1000)
+        return float((1 + _DOUBLING_COSTS * self.plan.recipe.robust) ** doublings)
+
+    def _limits(self, candidate: Candidate) -> list[float]:
         """A whale must be in the best quarter so far. Only finished generations count, so that
         the result does not depend on timing."""
         so_far = [
-            [e[index] for e in self.errors.values() if len(e) > index]
+            [e[index] * self._handicap(c) for c, e in self.errors.items() if len(e) > index]
             for index in range(len(CHECKPOINTS) - 1)
         ]
         return [float(np.percentile(errors, 25)) if errors else np.inf for errors in so_far] + [
@@ -101,11 +107,13 @@ class Search:
         new = [c for c in dict.fromkeys(self.generations[-1]) if c not in self.errors]
         # The longest go first, so that no worker is left with one at the end.
         new.sort(key=lambda c: -c.epochs * (400 / c.batch + sum(c.units) / 16))
-        limits = self._limits()
-        jobs = [((self.key, c, limits), (self.splits, c, limits, self.plan.seed)) for c in new]
+        limits = {c: self._limits(c) for c in new}
+        jobs = [
+            ((self.key, c, limits[c]), (self.splits, c, limits[c], self.plan.seed)) for c in new
+        ]
         self.errors |= dict(zip(new, self.workers.remembered(trial, jobs), strict=True))
         finished = {c: e[-1] for c, e in self.errors.items() if len(e) == len(CHECKPOINTS)}
-        return [finished.get(c, np.inf) for c in self.generations[-1]]
+        return [finished.get(c, np.inf) * self._handicap(c) for c in self.generations[-1]]
 
     def history(self) -> list[dict[str, Any]]:
         return [

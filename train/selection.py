@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
 from steerwake.core.errors import InputError
@@ -71,14 +70,6 @@ def eliminate(
     return path
 
 
-def _best_size(fold_scores: NDArray[np.float64], allowed: Mask, cautious: bool) -> int:
-    scores = np.where(allowed, fold_scores.mean(axis=0), -np.inf)
-    if not cautious:
-        return int(np.flatnonzero(scores == scores.max())[-1])
-    error = fold_scores[:, scores.argmax()].std() / np.sqrt(max(len(fold_scores) - 1, 1))
-    return int(np.argmax(scores >= scores.max() - error))
-
-
 def select(dataset: Dataset, plan: Plan, workers: Workers) -> Selection:
     rows = dataset.thinned(MOST_ROWS)
     features, levels = rows.last_windows(rows.alternating_views()), rows.levels
@@ -100,8 +91,7 @@ def select(dataset: Dataset, plan: Plan, workers: Workers) -> Selection:
             for (_, held_out), path in zip(folds, paths, strict=True)
         ]
     )
-    allowed = np.array(sizes) <= (plan.max_features or sizes[0])
-    kept = whole[_best_size(fold_scores, allowed, plan.recipe.robust)][0]
-    return Selection(
-        candidates[kept].tolist(), features.shape[1], sizes, fold_scores.mean(axis=0).tolist()
-    )
+    scores = fold_scores.mean(axis=0).tolist()
+    allowed = [index for index, size in enumerate(sizes) if size <= (plan.max_features or size)]
+    kept, _ = whole[max(reversed(allowed), key=scores.__getitem__)]
+    return Selection(candidates[kept].tolist(), features.shape[1], sizes, scores)

@@ -20,13 +20,16 @@ from steerwake.train.workers import Workers
 
 SAMPLE = 20_000  # sequences that selection, search and thresholds see
 LONGEST_EPOCH = 8192
-_FEWEST_UPDATES = 300  # for a network that imitates a teacher, which it cannot overfit
+# For a network that imitates a teacher, which it cannot overfit.
+_FEWEST_UPDATES, _FEWEST_SEQUENCES = 300, 25_000
 _CARRIED = 800
 
 
 def fit_final(dataset: Dataset, candidate: Candidate, plan: Plan) -> Fit:
     lesson = Lesson.of(dataset, plan.recipe)
-    updates = max(lesson.updates(candidate, LONGEST_EPOCH), _FEWEST_UPDATES * plan.recipe.robust)
+    updates = lesson.updates(candidate, LONGEST_EPOCH)
+    if lesson.teacher:
+        updates = max(updates, _FEWEST_UPDATES, _FEWEST_SEQUENCES // candidate.batch)
     return Fit(lesson, candidate, updates, plan.seed).run()
 
 
