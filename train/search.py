@@ -98,9 +98,8 @@ class Search:
             [e[index] * self._handicap(c) for c, e in self.errors.items() if len(e) > index]
             for index in range(len(CHECKPOINTS) - 1)
         ]
-        return [float(np.percentile(errors, 25)) if errors else np.inf for errors in so_far] + [
-            np.inf
-        ]
+        limits = [np.percentile(errors, 25) if errors else np.inf for errors in so_far]
+        return [float(limit / self._handicap(candidate)) for limit in (*limits, np.inf)]
 
     def fitness(self, pod: Positions) -> list[float]:
         self.generations.append([self.candidate(position) for position in pod])
