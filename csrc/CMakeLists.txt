@@ -3,7 +3,8 @@ project(steerwake VERSION 0.1.0 LANGUAGES C)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c kernels/*.c)
+# The core is beside this file in the repository, and under src/ in a firmware kit.
+file(GLOB sources CONFIGURE_DEPENDS *.c kernels/*.c src/*.c src/kernels/*.c)
 add_library(steerwake ${sources})
 add_library(steerwake::steerwake ALIAS steerwake)
 target_compile_features(steerwake PRIVATE c_std_11)
@@ -14,6 +15,17 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # Unoptimised kernels would miss their time and stack budgets, also in a debug build.
     target_compile_options(steerwake PRIVATE -O2 -fno-math-errno -ffunction-sections -fdata-sections)
     target_link_libraries(steerwake PUBLIC m)
+endif()
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND EXISTS ${PROJECT_SOURCE_DIR}/src/kit_data.c)
+    add_library(steerwake_example OBJECT examples/firmware.c)
+    target_link_libraries(steerwake_example steerwake)
+    if(NOT CMAKE_CROSSCOMPILING)
+        add_executable(steerwake_self_test examples/self_test.c)
+        target_link_libraries(steerwake_self_test steerwake)
+        enable_testing()
+        add_test(self_test steerwake_self_test)
+    endif()
 endif()
 
 install(TARGETS steerwake EXPORT steerwake)

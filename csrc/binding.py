@@ -9,7 +9,7 @@ from cffi import FFI
 ROOT = Path(__file__).parent
 SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c"), ROOT / "linux/profile.c"])
 HEADERS = ["include/steerwake.h", "linux/profile.h"]
-FLAGS = ["-std=c11", "-O2", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = ["-std=c11", "-O2", "-fno-math-errno"]
 
 
 def declarations() -> str:
@@ -28,5 +28,5 @@ builder.set_source(
     depends=[os.path.relpath(header) for header in ROOT.glob("**/*.h")],
     include_dirs=[os.path.relpath(ROOT), os.path.relpath(ROOT / "include")],
     libraries=["m"],
-    extra_compile_args=FLAGS,
+    extra_compile_args=[*FLAGS, "-fvisibility=hidden"],
 )

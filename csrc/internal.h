@@ -79,7 +79,12 @@ uint32_t sw_model_signals(const sw_model *model);
 void sw_table_features(const sw_model *model, const float *windows, float *features,
                        float *scratch);
 
-int sw_widest_layer(const sw_model *model);
+static inline int sw_widest_layer(const sw_model *model) {
+    int widest = 0;
+    for (int layer = 0; layer < model->header->layers; layer++)
+        if (model->header->units[layer] > widest) widest = model->header->units[layer];
+    return widest;
+}
 size_t sw_projected_size(const sw_model *model);
 size_t sw_network_scratch(const sw_model *model);
 /* The buffers are as for the kernels. */

@@ -127,7 +127,7 @@ static bool read_sections(sw_model *model) {
     model->test_sequences =
         floats(&image, header->tests * header->steps * header->inputs, ANY_FINITE);
     model->test_probabilities = floats(&image, header->tests * header->levels, 1.0f);
-    model->notes = section(&image, header->notes_length);
+    model->trained_on = section(&image, header->trained_on_length);
     return image.valid && image.left == 0;
 }
 

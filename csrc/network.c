@@ -4,13 +4,6 @@
 /* Quantization and a runtime's own rounding stay within this; export checks that they do. */
 #define SELF_TEST_TOLERANCE 0.03f
 
-int sw_widest_layer(const sw_model *model) {
-    int widest = 0;
-    for (int layer = 0; layer < model->header->layers; layer++)
-        if (model->header->units[layer] > widest) widest = model->header->units[layer];
-    return widest;
-}
-
 size_t sw_projected_size(const sw_model *model) {
     return (size_t)(model->header->steps * 3 * model->header->units[0]);
 }

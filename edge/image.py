@@ -3,7 +3,6 @@
 A .swb file is one with a network. Other formats carry one without, for the pipeline's settings.
 """
 
-import json
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError
 from steerwake.core.grid import millihertz
 from steerwake.core.native import Floats, check, ffi, lib
 from steerwake.edge.features import Input
@@ -29,9 +27,13 @@ def pack_image(
     network: Sequence[NDArray[Any]] = (),
 ) -> bytes:
     """`tests` are sequences and their probabilities, and `network` is the network's sections."""
-    notes = json.dumps({"sources": pipeline.sources}).encode()
+    trained_on = pipeline.trained_on.encode()
     table = ffi.new("sw_input[]", list(pipeline.inputs))
-    sections = [bytes(ffi.buffer(table)), *(part.tobytes() for part in (*network, *tests)), notes]
+    sections = [
+        bytes(ffi.buffer(table)),
+        *(part.tobytes() for part in (*network, *tests)),
+        trained_on,
+    ]
     body = b"".join(section + bytes(-len(section) % _ALIGNMENT) for section in sections)
     least_swing, most_swing = zip(*pipeline.swings, strict=True)
     header = ffi.new(
@@ -54,7 +56,7 @@ def pack_image(
             "alert_threshold": pipeline.alert_threshold,
             "least_swing": least_swing,
             "most_swing": most_swing,
-            "notes_length": len(notes),
+            "trained_on_length": len(trained_on),
         },
     )
     head, crc_at = bytes(ffi.buffer(header)), ffi.offsetof("sw_header", "crc")
@@ -75,13 +77,7 @@ class Image:
         check(lib.sw_model_open(self.view, start, len(content)), subject)
         self.view.kernels = kernels_named(kernels)
         header = self.view.header
-        try:
-            sources = json.loads(ffi.unpack(self.view.notes, header.notes_length))["sources"]
-            sources = tuple(map(str, sources))
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(
-                f"{subject}: the model's notes are damaged; export it again"
-            ) from error
+        trained_on = ffi.unpack(self.view.trained_on, header.trained_on_length)
         self.pipeline = Pipeline(
             rate=header.millihertz / 1000,
             window=header.window,
@@ -94,7 +90,7 @@ class Image:
             levels=header.levels,
             alert_threshold=header.alert_threshold,
             swings=tuple(zip(header.least_swing, header.most_swing, strict=True)),
-            sources=sources,
+            trained_on=trained_on.decode(errors="replace"),
         )
 
     @property

@@ -21,7 +21,7 @@ class Pipeline:
     levels: int = 3
     alert_threshold: float = 0.5
     swings: tuple[tuple[float, float], ...] = ANY_SWING  # each signal's believable range
-    sources: tuple[str, ...] = ("unknown",)  # of the training data
+    trained_on: str = "unknown"  # the sources of the training data, joined by +
 
     def __post_init__(self) -> None:
         millihertz(self.rate)
@@ -42,9 +42,5 @@ class Pipeline:
         return (self.window + (self.steps - 1) * self.hop) / self.rate
 
     @property
-    def trained_on(self) -> str:
-        return "+".join(self.sources)
-
-    @property
     def simulated(self) -> bool:
-        return "simulated" in self.sources
+        return "simulated" in self.trained_on

@@ -47,7 +47,7 @@ def random_trained(seed=0, inputs=24, units=(64, 64), steps=16, levels=3, count=
 def swing_model(**settings):
     """Calls a driver fatigued when the wheel's peak-to-peak swing is over 6°."""
     peak_to_peak = paper_inputs(["steering_angle"])[10]
-    pipeline = Pipeline(inputs=(peak_to_peak,), levels=2, sources=("road",))
+    pipeline = Pipeline(inputs=(peak_to_peak,), levels=2, trained_on="road")
     pipeline = replace(pipeline, **settings)
 
     def dense(weights, bias):

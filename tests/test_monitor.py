@@ -176,7 +176,7 @@ def test_a_wrong_unit_is_degraded_before_it_is_ever_awake():
 
 
 def test_a_simulated_model_alerts_only_where_that_is_allowed(caplog):
-    model = loaded(swing_model(sources=("road", "simulated")))
+    model = loaded(swing_model(trained_on="road+simulated"))
     assert runs(Driver(model).drive(400, SLEEPY), "alert") == ["none"]
     assert "raises no alerts" in caplog.text
     assert Driver(model, allow_simulated=True).drive(400, SLEEPY)[-1].alert == "warning"

@@ -55,7 +55,7 @@ def _evaluation(
     metrics = summarise(records)
     others = {name: classification(own) for name, own in baselines.items()}
     sources = sorted({trip.source for trip in trips})
-    if "simulated" in sources:
+    if any("simulated" in source for source in sources):
         cautions.append(
             "Simulated data shows that the pipeline works, not that it detects fatigue."
         )

@@ -89,7 +89,7 @@ def training_report(trained: Trained) -> str:
         [fold],
         title="Training",
         method=method,
-        sources=pipeline.sources,
+        sources=[pipeline.trained_on],
         cautions=cautions,
         features=names,
     )

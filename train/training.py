@@ -52,7 +52,9 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
     pipeline = replace(
         dataset.pipeline,
         swings=believable_swings(sample),
-        sources=tuple(sorted({dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])})),
+        trained_on="+".join(
+            sorted({dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])})
+        ),
     )
     if plan.recipe.robust:
         pipeline = replace(pipeline, alert_threshold=alert_threshold(sample, plan.seed))

@@ -155,7 +155,7 @@ typedef struct sw_header {
     uint8_t levels, tests, simulated;
     float alert_threshold;
     float least_swing[SW_ANALOG_SIGNALS], most_swing[SW_ANALOG_SIGNALS];
-    uint32_t notes_length;
+    uint32_t trained_on_length;
 } sw_header;
 
 typedef struct sw_matrix {
@@ -179,7 +179,7 @@ typedef struct sw_model {
     sw_matrix input[SW_MAX_LAYERS], recurrent[SW_MAX_LAYERS], attention;
     const float *query, *head, *head_bias;
     const float *test_sequences, *test_probabilities;
-    const char *notes; /* JSON, for tools; not terminated */
+    const char *trained_on; /* UTF-8, not terminated */
 } sw_model;
 
 /* Validates the whole image, which must be aligned to 4 bytes. */

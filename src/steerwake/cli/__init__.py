@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "export",
     "monitor": "monitor",
     "profile": "profile",
+    "build": "build",
 }
 
 

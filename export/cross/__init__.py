@@ -1,0 +1,55 @@
+"""steerwake build: libraries, a program, a wheel and a firmware kit for a target."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from steerwake.core.dbc import decode_table
+from steerwake.core.errors import InputError, notices
+from steerwake.core.files import replacing
+from steerwake.core.vehicle import Vehicle
+from steerwake.edge.backends.native import NativeModel
+from steerwake.export.cross.compiler import TARGETS, Compiler
+from steerwake.export.cross.footprint import footprint
+from steerwake.export.cross.kit import CSRC, write_kit
+from steerwake.export.cross.wheel import write_wheel
+
+
+def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) -> dict[str, Any]:
+    """Returns the footprint. Nothing reaches `folder` until all of it is built."""
+    if not vehicle.dbc:
+        raise InputError(f"{vehicle.path}: names no dbc, so it cannot decode frames")
+    if folder.exists() and any(folder.iterdir()) and not (folder / "footprint.json").exists():
+        raise InputError(f"{folder}: holds other files, which could be lost; choose a new folder")
+    table, target = decode_table(vehicle), TARGETS[name]
+    if model and (absent := set(model.pipeline.signals) - set(table.sources)):
+        raise InputError(
+            f"{vehicle.path}: maps no {', '.join(sorted(absent))}, which the model needs"
+        )
+    if model and model.pipeline.simulated:
+        notices.warning("the model was trained on simulated data, so in a vehicle it never alerts")
+
+    with tempfile.TemporaryDirectory() as temporary:
+        work, out = Path(temporary), Path(temporary, "out")
+        kit = out / "kit"
+        monitor_bytes = write_kit(kit, target, model, table)
+        core_sources = sorted(set(kit.glob("src/**/*.c")) - set(kit.glob("src/kit*.c")))
+        static = Compiler(target.static_triple, target.cpu, work, [kit / "include"])
+        core, data = static.objects(core_sources), static.objects(sorted(kit.glob("src/kit*.c")))
+        report = {"target": name} | footprint(static, core, data, monitor_bytes)
+        if target.glibc_triple:
+            program = static.objects([CSRC / "linux/main.c", CSRC / "linux/profile.c"])
+            static.link([*core, *data, *program], out / "bin/steerwake-monitor")
+            shared = Compiler(target.glibc_triple, target.cpu, work, [kit / "include"])
+            core = shared.objects(core_sources)
+            shared.link(core, out / "lib/libsteerwake.so", "-shared", "-Wl,-soname,libsteerwake.so")
+            shared.archive(core, out / "lib/libsteerwake.a")
+            shutil.copytree(CSRC / "include", out / "include")
+            write_wheel(shared, core, target.wheel_platform, out)
+        (out / "footprint.json").write_text(json.dumps(report, indent=1))
+        for built in sorted(path for path in out.rglob("*") if path.is_file()):
+            with replacing(folder / built.relative_to(out)) as draft:
+                shutil.copy(built, draft)
+    return report

@@ -1,0 +1,103 @@
+"""The firmware kit: the C sources, with a model and a decode table as constant data."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from steerwake import csrc
+from steerwake.core.decode_table import DecodeTable
+from steerwake.core.native import ffi, lib
+from steerwake.core.signals import SIGNALS
+from steerwake.edge import Model, window_features
+from steerwake.export.cross.compiler import Target
+
+CSRC = Path(csrc.__file__).parent
+# At 400 mapped frames a second, the main loop has 0.3 s to come round.
+QUEUE = 128
+_HEADING = "/* Written by steerwake build. */\n"
+
+
+def _array(declaration: str, items: Iterable[str]) -> str:
+    return (
+        f"{declaration} = {{\n{textwrap.indent(textwrap.fill(', '.join(items), 96), '    ')}\n}};\n"
+    )
+
+
+def _string(text: str) -> str:
+    """Whatever the text is, it stays inside the literal."""
+    return (
+        '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in text.encode()) + '"'
+    )
+
+
+def _initialiser(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value)
+    if isinstance(value, int):
+        return f"{value:#x}" if value > 0xFF else f"{value:d}"
+    if ffi.typeof(value).kind == "array":
+        return f"{{{', '.join(map(_initialiser, value))}}}"
+    fields = (
+        f".{name} = {_initialiser(getattr(value, name))}" for name, _ in ffi.typeof(value).fields
+    )
+    return f"{{{', '.join(fields)}}}"
+
+
+def _data(image: bytes, table: DecodeTable) -> str:
+    window = np.sin(np.arange(lib.SW_MIN_WINDOW) ** 2 / 9).astype(np.float32)
+    rules = "".join(f"    /* {SIGNALS[r.signal]} */\n    {_initialiser(r)},\n" for r in table.rules)
+    return "\n".join(
+        [
+            _HEADING + '#include "steerwake_kit.h"\n',
+            f"static const sw_rule rules[] = {{\n{rules}}};\n",
+            _array(
+                "const sw_options sw_kit_options",
+                [".rules = rules", f".rule_count = {len(table.rules)}", ".queue = SW_KIT_QUEUE"],
+            ),
+            _array("const char *const sw_kit_buses[]", [*map(_string, table.buses), "NULL"]),
+            _array("const float sw_kit_test_window[]", (f"{x:.8e}f" for x in window)),
+            _array(
+                "const float sw_kit_test_features[]", (f"{x:.8e}f" for x in window_features(window))
+            ),
+            _array(
+                "const uint32_t sw_kit_image[]",
+                map("0x{:08x}".format, np.frombuffer(image or bytes(4), "<u4")),
+            ),
+        ]
+    )
+
+
+def write_kit(folder: Path, target: Target, model: Model | None, table: DecodeTable) -> int | None:
+    """Returns the bytes that the model's monitor needs."""
+    for pattern, place in {
+        "*.[ch]": "src",
+        "kernels/*.[ch]": "src/kernels",
+        "kit/*.c": "src",
+        "kit/*.h": "include",
+        "include/*.h": "include",
+        "examples/*.c": "examples",
+        "CMakeLists.txt": ".",
+    }.items():
+        (folder / place).mkdir(parents=True, exist_ok=True)
+        for source in CSRC.glob(pattern):
+            shutil.copyfile(source, folder / place / source.name)
+
+    image = model.image.content if model else b""
+    options = ffi.new("sw_options *", {"queue": QUEUE})
+    size = int(lib.sw_monitor_size(model.image.view, options)) if model else None
+    sizes = {"IMAGE_BYTES": len(image), "MONITOR_BYTES": size or 1, "QUEUE": QUEUE}
+    defines = "".join(f"#define SW_KIT_{name} {value}\n" for name, value in sizes.items())
+    (folder / "include/steerwake_sizes.h").write_text(_HEADING + defines)
+    (folder / "src/kit_data.c").write_text(_data(image, table))
+    if target.gcc_flags:
+        (folder / "toolchain.cmake").write_text(
+            "set(CMAKE_SYSTEM_NAME Generic)\n"
+            "set(CMAKE_C_COMPILER arm-none-eabi-gcc)\n"
+            f'set(CMAKE_C_FLAGS_INIT "{target.gcc_flags}")\n'
+            "set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)\n"
+        )
+    return size

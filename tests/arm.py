@@ -1,0 +1,102 @@
+"""Building for ARM and running there, under QEMU. Instruction counts are exact; no time is taken."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from models import random_trained
+from vehicles import j1939_frames, save
+
+from steerwake.export import export
+from steerwake.export.cross.compiler import TARGETS, Compiler
+from steerwake.export.cross.kit import CSRC
+from steerwake.train.simulator import simulate_drive
+
+BOARDS = {"cortex-m4": "mps2-an386", "cortex-m7": "mps2-an500"}
+
+
+def needs(*programs):
+    """Skips without a system package, but in CI, which installs them all."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def run(*command, **options):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=600, **options
+    )
+    assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+    return result.stdout
+
+
+def write_model_and_log(folder):
+    """Six signals, 40 features, two layers of 64 and the default window; a drive that alerts."""
+    trained = random_trained(
+        1, inputs=40, steps=20, count=2000, alert_threshold=0.02, trained_on="road"
+    )
+    assert len(trained.pipeline.signals) == 6
+    for suffix in ("swb", "onnx", "tflite"):
+        export(trained, folder / f"model.{suffix}")
+    drive = simulate_drive(0, 0, 5, rate=20)
+    drive.signals["speed"][5000:5400] -= 60
+    save(j1939_frames(drive), folder, "log")
+
+
+def compile_for(target, kit, main, *flags):
+    """A static program of a kit and one of csrc/tests."""
+    work = kit.parent / f"{main}{len(flags)}"
+    compiler = Compiler(TARGETS[target].static_triple, TARGETS[target].cpu, work, [kit / "include"])
+    objects = compiler.objects([*kit.glob("src/**/*.c"), CSRC / f"tests/{main}.c"], *flags)
+    return compiler.link(objects, work / main)
+
+
+def firmware(kit, main):
+    """With GCC and CMake, through add_subdirectory, as a firmware project does."""
+    project = kit.parent / "project"
+    project.mkdir(exist_ok=True)
+    (project / "CMakeLists.txt").write_text(f"""
+cmake_minimum_required(VERSION 3.16)
+project(board C)
+add_subdirectory({kit} kit)
+link_libraries(steerwake::steerwake --specs=rdimon.specs -Wl,--section-start=.vectors=0)
+foreach(main test_core replay_bare)
+    add_executable(${{main}} {CSRC}/tests/${{main}}.c {CSRC}/tests/mps2.c)
+endforeach()
+""")
+    run("cmake", "-S", project, "-B", project / "build", "--toolchain", kit / "toolchain.cmake")
+    run("cmake", "--build", project / "build", "--target", main)
+    return project / "build" / main
+
+
+def on_board(target, program, folder):
+    machine = ("-M", BOARDS[target], "-nographic", "-semihosting", "-icount", "shift=0")
+    return run(
+        "qemu-system-arm", *machine, "-kernel", program, cwd=folder, stdin=subprocess.DEVNULL
+    )
+
+
+def instruction_counts(kit):
+    """For each job on aarch64: scalar and unvectorised, NEON, and NEON with dot products."""
+    scalar = compile_for(
+        "aarch64", kit, "count", "-DSW_SCALAR_ONLY", "-fno-vectorize", "-fno-slp-vectorize"
+    )
+    vector = compile_for("aarch64", kit, "count")
+
+    def count(program, cpu, signals):
+        totals = []
+        for rounds in (0, 1):
+            trace = f"qemu-aarch64 -cpu {cpu} -singlestep -d exec,nochain {program} {rounds} 0 {signals}"
+            totals.append(
+                int(run("bash", "-o", "pipefail", "-c", f"{trace} 2>&1 | grep -c ^Trace"))
+            )
+        return totals[1] - totals[0]
+
+    builds = ((scalar, "cortex-a72"), (vector, "cortex-a72"), (vector, "cortex-a76"))
+    jobs = {"features of one signal": 1, "features of six signals": 6, "the network": 0}
+    return {job: [count(*build, signals) for build in builds] for job, signals in jobs.items()}
+
+
+ARM_PYTHON = Path(__file__).parents[1] / "build/arm-python"

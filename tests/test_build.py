@@ -1,0 +1,249 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from arm import (
+    ARM_PYTHON,
+    BOARDS,
+    compile_for,
+    firmware,
+    instruction_counts,
+    needs,
+    on_board,
+    run,
+    write_model_and_log,
+)
+from test_formats import assert_same_verdicts
+
+from steerwake.export.cross.kit import CSRC
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build")
+    write_model_and_log(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def on_host(folder, monitor_json):
+    lines = monitor_json(folder / "model.swb", folder / "drive.log", "--vehicle", "j1939")
+    assert {line["state"] for line in lines} == {"warming_up", "monitoring", "inactive"}
+    assert len({line["alert"] for line in lines}) > 1
+    return lines
+
+
+@pytest.fixture(scope="module")
+def built(cli, folder):
+    def build(target):
+        if not (folder / target).exists():
+            cli(
+                "build",
+                "--target",
+                target,
+                "--model",
+                folder / "model.swb",
+                "--vehicle",
+                "j1939",
+                "-o",
+                folder / target,
+            )
+        return folder / target
+
+    return build
+
+
+def replayed(folder, *command):
+    with (folder / "drive.log").open() as log:
+        return [json.loads(line) for line in run(*command, stdin=log).splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("target", "emulator", "cpu", "kernels"),
+    [
+        ("aarch64", "qemu-aarch64", "cortex-a53", "neon"),
+        ("aarch64", "qemu-aarch64", "cortex-a72", "neon"),
+        ("aarch64", "qemu-aarch64", "cortex-a76", "neon-dot"),
+        ("armv7", "qemu-arm", "cortex-a7", "neon"),
+    ],
+)
+def test_linux_on_arm(built, folder, on_host, target, emulator, cpu, kernels):
+    needs(emulator)
+    tests = run(emulator, "-cpu", cpu, compile_for(target, built(target) / "kit", "test_core"))
+    assert tests.startswith(f"kernels: {kernels}\n")
+    assert tests.endswith(" 0 failed\n")
+    assert_same_verdicts(
+        replayed(folder, emulator, "-cpu", cpu, built(target) / "bin/steerwake-monitor"), on_host
+    )
+
+
+@pytest.mark.parametrize("target", BOARDS)
+def test_bare_metal(built, folder, on_host, target):
+    needs("qemu-system-arm", "arm-none-eabi-gcc", "cmake")
+    kit = built(target) / "kit"
+    assert on_board(target, firmware(kit, "test_core"), folder).endswith(" 0 failed\n")
+    *lines, costs = map(
+        str.split, on_board(target, firmware(kit, "replay_bare"), folder).splitlines()
+    )
+    assert [line[:2] for line in lines] == [[line["state"], line["alert"]] for line in on_host]
+    expected = [
+        list(line["probabilities"].values()) if line["level"] else [np.nan] * 3 for line in on_host
+    ]
+    np.testing.assert_allclose(np.array(lines)[:, 2:].astype(float), expected, atol=0.01)
+
+    push, assessment, stack = map(int, costs)
+    footprint = json.loads((built(target) / "footprint.json").read_text())
+    print(target, footprint, f"push {push}, assessment {assessment}, stack {stack}")
+    assert push < 10_000
+    assert 500_000 < assessment < 5_000_000
+    assert 500 < stack <= footprint["stack"] * 1.25  # by another compiler than the report's
+    assert (folder / "model.swb").stat().st_size < footprint["flash"] <= 128 * 1024
+    assert footprint["monitor"] < footprint["ram"] <= 64 * 1024
+
+
+def test_the_core_needs_no_allocator_no_stdio_and_no_variables(built):
+    needs("arm-none-eabi-gcc", "cmake", "c++", "nm")
+    firmware(built("cortex-m4") / "kit", "test_core")
+    allowed = {"memcpy", "memset", "memchr", "memmove", "expf", "logf", "sqrtf", "fminf", "fmaxf"}
+    for library in (built("host") / "lib", built("cortex-m4") / "project/build/kit"):
+        symbols = [
+            line.split()[-2:]
+            for line in run("nm", library / "libsteerwake.a").splitlines()
+            if " " in line
+        ]
+        wanted = {name for kind, name in symbols if kind == "U"}
+        assert "memcpy" in wanted
+        assert not {
+            name
+            for name in wanted - allowed
+            if not name.startswith(("sw_", "__aeabi", "__stack_chk"))
+        }
+        assert not [name for kind, name in symbols if kind in "bBC"]
+    for header in ("steerwake.h", "steerwake_kit.h"):
+        run(
+            "c++",
+            "-fsyntax-only",
+            "-Wall",
+            "-Wpedantic",
+            "-Werror",
+            "-xc++",
+            built("host") / "kit/include" / header,
+        )
+
+
+def test_neon_takes_far_fewer_instructions(built):
+    needs("qemu-aarch64")
+    counts = instruction_counts(built("aarch64") / "kit")
+    print(counts)
+    for job, (scalar, neon, _) in counts.items():
+        assert scalar / neon >= (4 if "network" in job else 2.5)
+
+
+def test_the_kit_installs_and_is_found(built, tmp_path):
+    needs("cmake")
+    strict = "-DCMAKE_C_FLAGS=-Wall -Wextra -Wpedantic -Werror"
+    run("cmake", "-S", built("host") / "kit", "-B", tmp_path / "kit", strict)
+    run("cmake", "--build", tmp_path / "kit")
+    run("cmake", "--install", tmp_path / "kit", "--prefix", tmp_path / "prefix")
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+cmake_minimum_required(VERSION 3.16)
+project(user C)
+find_package(steerwake 0.1 REQUIRED)
+add_executable(check {CSRC}/examples/self_test.c)
+target_link_libraries(check steerwake::steerwake)
+""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "user", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    run("cmake", "--build", tmp_path / "user")
+    assert run(tmp_path / "user/check") == ""
+
+
+def test_the_shared_library_links(built, tmp_path):
+    libraries = built("host") / "lib"
+    run(
+        "cc",
+        CSRC / "tests/test_core.c",
+        f"-I{built('host')}/include",
+        f"-L{libraries}",
+        "-lsteerwake",
+        "-lm",
+        "-o",
+        tmp_path / "t",
+    )
+    assert run(tmp_path / "t", env={"LD_LIBRARY_PATH": str(libraries)}).endswith(" 0 failed\n")
+
+
+def test_the_static_program_speaks_as_the_python_one_does(built, cli, folder, on_host):
+    program = built("host") / "bin/steerwake-monitor"
+    assert replayed(folder, program) == replayed(folder, program, folder / "model.swb") == on_host
+    ours = json.loads(run(program, "--profile"))
+    theirs = json.loads(cli("profile", folder / "model.swb", "--json", "--assessments", 5).stdout)
+    assert (list(ours), list(ours["stages"])) == (list(theirs), list(theirs["stages"]))
+    assert ours["peak_memory_mb"] < 4
+
+
+def test_the_static_program_notices_a_silent_pipe(built, folder):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([built("host") / "bin/steerwake-monitor"], **pipes) as process:
+        lines = (folder / "drive.log").read_text().splitlines(keepends=True)[:800]
+        process.stdin.writelines(lines)
+        process.stdin.flush()
+        began, said = time.monotonic(), (json.loads(line) for line in process.stdout)
+        degraded = next(line for line in said if line["state"] == "degraded")
+        process.stdin.close()
+    assert degraded["time"] - float(lines[-1][1:18]) < 3
+    assert time.monotonic() - began > 2
+
+
+def test_the_aarch64_wheel_in_an_aarch64_python(built, folder, on_host, tmp_path):
+    needs("qemu-aarch64", str(ARM_PYTHON / "usr/bin/python3.11"))
+    (wheel,) = built("aarch64").glob("*.whl")
+    platform = ("--platform", "manylinux_2_27_aarch64", "--python-version", "3.11")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        *platform,
+        "--target",
+        tmp_path,
+        wheel,
+    )
+    python = (
+        "qemu-aarch64",
+        "-cpu",
+        "cortex-a72",
+        "-L",
+        ARM_PYTHON,
+        ARM_PYTHON / "usr/bin/python3.11",
+    )
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": f"{tmp_path}:{ARM_PYTHON}/site"}
+    for suffix in ("swb", "onnx", "tflite"):
+        arguments = (
+            "monitor",
+            folder / f"model.{suffix}",
+            folder / "drive.log",
+            "--vehicle",
+            "j1939",
+            "--json",
+        )
+        lines = run(
+            *python, "-m", "steerwake", *arguments, env=environment, cwd=tmp_path
+        ).splitlines()
+        assert_same_verdicts([json.loads(line) for line in lines], on_host)
+
+
+def test_a_bus_name_stays_text_and_a_missing_signal_is_refused(cli, folder, tmp_path):
+    (tmp_path / "p.toml").write_text(
+        """dbc = "j1939"\nbus = '"};*/ ??/'\n[signals]\nspeed = "WheelBasedVehicleSpeed" """
+    )
+    build = ("build", "--target", "host", "--vehicle", tmp_path / "p.toml", "-o", tmp_path / "out")
+    assert "which the model needs" in cli(*build, "--model", folder / "model.swb", status=2).stderr
+    cli(*build)
+    assert b'"};*/ ??/\0' in (tmp_path / "out/bin/steerwake-monitor").read_bytes()
+    assert "could be lost" in cli("build", "--target", "host", "-o", tmp_path, status=2).stderr
