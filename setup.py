@@ -16,6 +16,7 @@ setup(
     package_data={
         "steerwake": ["py.typed"],
         "steerwake.core": ["profiles/*"],
+        "steerwake.edge.fleet": ["packaging/*"],
         "steerwake.train": ["*.html"],
         "steerwake.csrc": ["**/*.c", "**/*.h", "CMakeLists.txt"],
     },

@@ -15,17 +15,27 @@
 /* A window counts if its taint is at most half its length: half slow, or a quarter assisted. */
 enum { TAINT_OF_SLOW = 1, TAINT_OF_ASSISTED = 2 };
 
-void sw_monitor_reset(sw_monitor *monitor) {
+static void start_trip(sw_monitor *monitor) {
     const sw_header *header = monitor->model.header;
     /* Hops are placed so that one falls on the row that fills the first window. */
     monitor->trip = (sw_trip){.until_hop = (header->window - 1) % header->hop + 1};
     memset(monitor->taints, 0, header->window);
     sw_health_init(&monitor->health);
-    sw_policy_init(&monitor->policy, header->alert_threshold);
+}
+
+void sw_monitor_reset(sw_monitor *monitor) {
+    start_trip(monitor);
+    sw_policy_init(&monitor->policy, monitor->model.header->alert_threshold);
 }
 
 void sw_monitor_acknowledge(sw_monitor *monitor) {
     sw_policy_acknowledge(&monitor->policy, monitor->grid.now);
+}
+
+void sw_monitor_take_over(sw_monitor *monitor, const sw_monitor *other) {
+    if (!other->may_alert) return; /* evidence from a simulated model is none */
+    monitor->policy = other->policy;
+    monitor->policy.threshold = monitor->model.header->alert_threshold;
 }
 
 static void follow_speed(sw_trip *trip, const sw_row *row) {
@@ -48,9 +58,9 @@ static bool trip_is_over(const sw_trip *trip, int64_t time) {
 
 static void follow_trip(sw_monitor *monitor, const sw_row *row) {
     sw_trip *trip = &monitor->trip;
-    /* The trip begins with the first sample, however long the monitor has waited for it. */
-    if (trip->started && (row->time == monitor->grid.began || trip_is_over(trip, row->time)))
-        sw_monitor_reset(monitor);
+    if (trip->started && trip_is_over(trip, row->time)) sw_monitor_reset(monitor);
+    /* Hops count from the first sample, however long the monitor has waited for it. */
+    if (row->time == monitor->grid.began) start_trip(monitor);
     if (!trip->started) trip->last_moving = trip->last_driving = row->time;
     follow_speed(trip, row);
 }

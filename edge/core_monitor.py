@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 from steerwake.core.grid import report_cleaning
 from steerwake.core.logs import Log
-from steerwake.core.native import END_OF_LOG, check, ffi, lib
+from steerwake.core.native import END_OF_LOG, Rows, check, ffi, lib
 from steerwake.core.signals import signal_bits
 from steerwake.edge.image import Image
 
@@ -27,15 +26,15 @@ class CoreMonitor:
         self.grid = lib.sw_monitor_grid(self.handle)
         self.report = ffi.new("sw_assessment *")
 
-    def replay(self, rows: Any, count: int) -> Iterator[int]:
-        """Yields SW_OK or SW_NEEDS_NETWORK for each assessment that these sw_rows bring."""
-        position = ffi.new("size_t *")
+    def replay(self, rows: Rows) -> Iterator[int]:
+        """Yields SW_OK or SW_NEEDS_NETWORK for each assessment that these rows bring."""
+        source, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")
         while (
-            status := lib.sw_monitor_replay(self.handle, rows, count, position, self.report)
+            status := lib.sw_monitor_replay(self.handle, source, len(rows), position, self.report)
         ) != lib.SW_IDLE:
             yield status
 
     def replay_log(self, log: Log) -> Iterator[int]:
         for rows in chain(log.rows, [END_OF_LOG]):
-            yield from self.replay(ffi.from_buffer("sw_row[]", rows), len(rows))
+            yield from self.replay(rows)
         report_cleaning(self.grid, log.path)

@@ -9,7 +9,7 @@ import numpy as np
 
 from steerwake.core.errors import InputError, notices, suggest
 from steerwake.core.logs import Log
-from steerwake.core.native import MICROSECONDS, ffi, lib, text
+from steerwake.core.native import MICROSECONDS, Rows, ffi, lib, text
 from steerwake.core.signals import SIGNALS, signal_bits
 from steerwake.edge.core_monitor import CoreMonitor
 from steerwake.edge.model import Model
@@ -87,6 +87,13 @@ class Monitor:
         """Says that no more samples come, which completes the last step of the grid."""
         self._row.time = lib.SW_END_OF_LOG
         return self._take_row()
+
+    def push_rows(self, rows: Rows) -> list[Assessment]:
+        return list(map(self._assessment, self._core.replay(rows)))
+
+    def take_over_from(self, other: "Monitor") -> None:
+        """Keeps the other's alert and its evidence, as when a model is replaced during a trip."""
+        lib.sw_monitor_take_over(self._core.handle, other._core.handle)
 
     def replay(self, log: Log) -> Iterator[Assessment]:
         return map(self._assessment, self._core.replay_log(log))

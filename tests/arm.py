@@ -1,4 +1,4 @@
-"""Building for ARM and running there, under QEMU. Instruction counts are exact; no time is taken."""
+"""Building for ARM and running there, under QEMU. It counts instructions, and times nothing."""
 
 import os
 import shutil
@@ -88,7 +88,8 @@ def instruction_counts(kit):
     def count(program, cpu, signals):
         totals = []
         for rounds in (0, 1):
-            trace = f"qemu-aarch64 -cpu {cpu} -singlestep -d exec,nochain {program} {rounds} 0 {signals}"
+            trace = f"qemu-aarch64 -cpu {cpu} -singlestep -d exec,nochain"
+            trace += f" {program} {rounds} 0 {signals}"
             totals.append(
                 int(run("bash", "-o", "pipefail", "-c", f"{trace} 2>&1 | grep -c ^Trace"))
             )

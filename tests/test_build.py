@@ -243,7 +243,10 @@ def test_a_bus_name_stays_text_and_a_missing_signal_is_refused(cli, folder, tmp_
         """dbc = "j1939"\nbus = '"};*/ ??/'\n[signals]\nspeed = "WheelBasedVehicleSpeed" """
     )
     build = ("build", "--target", "host", "--vehicle", tmp_path / "p.toml", "-o", tmp_path / "out")
-    assert "which the model needs" in cli(*build, "--model", folder / "model.swb", status=2).stderr
+    assert (
+        "which the vehicle profile lacks"
+        in cli(*build, "--model", folder / "model.swb", status=2).stderr
+    )
     cli(*build)
     assert b'"};*/ ??/\0' in (tmp_path / "out/bin/steerwake-monitor").read_bytes()
     assert "could be lost" in cli("build", "--target", "host", "-o", tmp_path, status=2).stderr

@@ -249,6 +249,10 @@ void sw_monitor_acknowledge(sw_monitor *monitor);
 /* A new trip or driver: forget the windows, the evidence and the alert. */
 void sw_monitor_reset(sw_monitor *monitor);
 
+/* Keeps the alert and the evidence of another monitor on the same clock, as when a model is
+ * replaced during a trip. */
+void sw_monitor_take_over(sw_monitor *monitor, const sw_monitor *other);
+
 /* Push and assess in one call, for a log. Goes on from rows[*next], and moves *next on. */
 sw_status sw_monitor_replay(sw_monitor *monitor, const sw_row *rows, size_t count, size_t *next,
                             sw_assessment *assessment);

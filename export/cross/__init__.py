@@ -10,7 +10,9 @@ from steerwake.core.dbc import decode_table
 from steerwake.core.errors import InputError, notices
 from steerwake.core.files import replacing
 from steerwake.core.vehicle import Vehicle
+from steerwake.edge import fleet
 from steerwake.edge.backends.native import NativeModel
+from steerwake.edge.fleet.store import require_signals
 from steerwake.export.cross.compiler import TARGETS, Compiler
 from steerwake.export.cross.footprint import footprint
 from steerwake.export.cross.kit import CSRC, write_kit
@@ -24,10 +26,8 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
     if folder.exists() and any(folder.iterdir()) and not (folder / "footprint.json").exists():
         raise InputError(f"{folder}: holds other files, which could be lost; choose a new folder")
     table, target = decode_table(vehicle), TARGETS[name]
-    if model and (absent := set(model.pipeline.signals) - set(table.sources)):
-        raise InputError(
-            f"{vehicle.path}: maps no {', '.join(sorted(absent))}, which the model needs"
-        )
+    if model:
+        require_signals(model, table.sources, "the model")
     if model and model.pipeline.simulated:
         notices.warning("the model was trained on simulated data, so in a vehicle it never alerts")
 
@@ -47,6 +47,7 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
             shared.link(core, out / "lib/libsteerwake.so", "-shared", "-Wl,-soname,libsteerwake.so")
             shared.archive(core, out / "lib/libsteerwake.a")
             shutil.copytree(CSRC / "include", out / "include")
+            shutil.copytree(Path(fleet.__file__).with_name("packaging"), out / "packaging")
             write_wheel(shared, core, target.wheel_platform, out)
         (out / "footprint.json").write_text(json.dumps(report, indent=1))
         for built in sorted(path for path in out.rglob("*") if path.is_file()):

@@ -16,8 +16,8 @@ from steerwake.edge import Model, window_features
 from steerwake.export.cross.compiler import Target
 
 CSRC = Path(csrc.__file__).parent
-# At 400 mapped frames a second, the main loop has 0.3 s to come round.
-QUEUE = 128
+# At 400 mapped frames a second, the main loop has 160 ms to come round.
+QUEUE = 64
 _HEADING = "/* Written by steerwake build. */\n"
 
 

@@ -21,6 +21,9 @@ COMMANDS = {
     "monitor": "monitor",
     "profile": "profile",
     "build": "build",
+    "install": "install",
+    "rollback": "rollback",
+    "journal": "journal",
 }
 
 

@@ -13,7 +13,7 @@ _DRIVERS, _MINUTES, _SEED, _RATE = 8, 30, 0, 50
 @click.argument("folder", metavar="[DIR]", type=options.PATH, default="demo")
 def command(folder: Path) -> None:
     """Simulate drivers, train, export, and monitor an unseen driver."""
-    from steerwake.cli.view import show
+    from steerwake.cli.view import View
     from steerwake.core.files import write_whole
     from steerwake.edge import load
     from steerwake.edge.pipeline import Pipeline
@@ -42,8 +42,9 @@ def command(folder: Path) -> None:
         click.echo(f"{path}: {export(trained, path)}")
 
     click.echo("4/4 Monitoring a driver that training never saw", err=True)
-    (trip,) = read_trips(unseen)
-    record = replay(trip, load(folder / "model.swb"), trained.pipeline.levels, watch=show)
+    (trip,), view = read_trips(unseen), View()
+    record = replay(trip, load(folder / "model.swb"), trained.pipeline.levels, watch=view.show)
+    view.summarise()
     write_whole(
         folder / "timeline.png", as_png(timeline(record, "An unseen driver (simulated data)"))
     )

@@ -10,6 +10,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 
 vehicle = click.option("--vehicle", metavar="PROFILE", help="A vehicle profile, or j1939.")
+root = click.option(
+    "--root", type=PATH, default="/var/lib/steerwake", help="Where models are installed."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."

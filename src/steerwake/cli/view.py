@@ -1,5 +1,6 @@
-"""Assessments for a person to read."""
+"""Assessments on standard output."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -27,23 +28,40 @@ def _describe(assessment: Assessment) -> str:
     return text.rstrip()
 
 
-def show(assessments: Iterable[Assessment]) -> None:
-    """A line at each change and once a minute, then a summary."""
-    seconds: dict[str, float] = defaultdict(float)
-    alerts: Counter[str] = Counter()
-    start = shown = 0.0
-    last: Assessment | None = None
-    for now in assessments:
+class View:
+    """JSON lines, or for a person a line at each change and once a minute, and a summary."""
+
+    def __init__(self, as_json: bool = False) -> None:
+        self._as_json = as_json
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._alerts: Counter[str] = Counter()
+        self._start = self._shown = 0.0
+        self._last: Assessment | None = None
+
+    def show(self, assessments: Iterable[Assessment]) -> None:
+        for now in assessments:
+            if self._as_json:
+                print(now.to_json())
+            else:
+                self._show_if_new(now)
+        sys.stdout.flush()
+
+    def _show_if_new(self, now: Assessment) -> None:
+        last, self._last = self._last, now
         if last is None:
-            start = now.time
+            self._start = now.time
         else:
-            seconds[last.level or last.state] += now.time - last.time
-            alerts[now.alert] += now.alert != last.alert and last.alert != "warning"
+            self._seconds[last.level or last.state] += now.time - last.time
+            self._alerts[now.alert] += now.alert != last.alert and last.alert != "warning"
         same = last and (now.state, now.level, now.alert) == (last.state, last.level, last.alert)
-        if not same or now.time - shown >= _REMIND_EVERY:
-            click.echo(f"{clock(now.time - start)}  {_describe(now)}")
-            shown = now.time
-        last = now
-    spent = ", ".join(f"{name} {clock(total)}" for name, total in seconds.items())
-    click.echo(f"\nTime: {spent or 'none'}.")
-    click.echo(f"Alerts: {alerts['advisory']} advisory, {alerts['warning']} warning.")
+        if not same or now.time - self._shown >= _REMIND_EVERY:
+            click.echo(f"{clock(now.time - self._start)}  {_describe(now)}")
+            self._shown = now.time
+
+    def summarise(self) -> None:
+        if not self._as_json:
+            spent = ", ".join(f"{name} {clock(total)}" for name, total in self._seconds.items())
+            advisories, warnings = self._alerts["advisory"], self._alerts["warning"]
+            click.echo(
+                f"\nTime: {spent or 'none'}.\nAlerts: {advisories} advisory, {warnings} warning."
+            )

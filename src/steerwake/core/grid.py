@@ -18,22 +18,30 @@ def millihertz(rate: float) -> int:
     return round(rate * 1000)
 
 
+class Grid:
+    def __init__(self, rate: float) -> None:
+        self.state = ffi.new("sw_grid *")
+        lib.sw_grid_init(self.state, millihertz(rate))
+
+    def add(self, rows: Rows) -> Iterator[Rows]:
+        """The grid rows that these rows complete."""
+        source, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")
+        out = np.empty(min(len(rows) + 64, 1 << 16), ROW)
+        target = ffi.from_buffer("sw_row[]", out)
+        while position[0] < len(rows):
+            yield out[
+                : lib.sw_resample(self.state, source, len(rows), position, target, len(out))
+            ].copy()
+
+
 def resample(chunks: Iterable[Rows], rate: float, subject: object) -> Iterator[Rows]:
     """At a rate of 0 the rows pass as they are, and only their clock is reported on."""
-    grid = ffi.new("sw_grid *")
-    lib.sw_grid_init(grid, millihertz(rate or 1))
+    grid = Grid(rate or 1)
     for rows in chain(chunks, [END_OF_LOG]):
-        pointer, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")
-        while position[0] < len(rows):
-            out = np.empty(1 << 16, ROW)
-            count = lib.sw_resample(
-                grid, pointer, len(rows), position, ffi.from_buffer("sw_row[]", out), len(out)
-            )
-            if rate:
-                yield out[:count].copy()
+        yield from (on_grid for on_grid in grid.add(rows) if rate)
         if not rate:
             yield rows
-    (report_cleaning if rate else _report_clock)(grid, subject)
+    (report_cleaning if rate else _report_clock)(grid.state, subject)
 
 
 def _report_clock(grid: Any, subject: object) -> None:

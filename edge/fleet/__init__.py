@@ -1,0 +1,1 @@
+"""The monitor as a service in a vehicle. docs/fleet.md is the guide."""

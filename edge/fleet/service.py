@@ -1,0 +1,106 @@
+"""The live monitor's loop."""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from steerwake.core.decode_table import DecodeTable
+from steerwake.core.errors import InputError, MissingExtraError, notices
+from steerwake.core.logs.frames import decode_frames, new_decoder
+from steerwake.core.native import Frames, empty_rows, joined
+from steerwake.edge.fleet.outputs import Outputs
+from steerwake.edge.fleet.store import Store, require_signals
+from steerwake.edge.model import Model
+from steerwake.edge.monitor import Monitor
+
+_CHORE_SECONDS = 1.0
+
+
+def notify_systemd(message: bytes) -> None:
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with (
+            suppress(OSError),
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as link,
+        ):
+            link.sendto(message, "\0" + address[1:] if address[0] == "@" else address)
+
+
+class Service:
+    """Set `acknowledge`, `new_driver` or `stop` from any thread, or from a signal handler."""
+
+    def __init__(
+        self, model: Model, table: DecodeTable, outputs: Outputs, store: Store | None = None
+    ) -> None:
+        require_signals(model, table.sources, "the model")
+        if len(table.buses) > 1:
+            raise InputError(
+                f"the vehicle profile uses {' and '.join(table.buses)}; "
+                "a live monitor reads one bus"
+            )
+        self.acknowledge = self.new_driver = self.stop = False
+        self._table, self._decoder, self._outputs = table, new_decoder(table), outputs
+        self._monitor, self._trip = Monitor(model, signals=table.sources), 0
+        self._store = store
+        self._installed: Path | None = None
+        self._loading: Future[Model | None] | None = None
+
+    def run(self, receive: Callable[[], tuple[Frames, int]]) -> None:
+        self._event("started")
+        notify_systemd(b"READY=1")
+        chores_at = 0.0
+        with ThreadPoolExecutor(1) as loader:
+            while not self.stop:
+                self._take(*receive())
+                self._obey_driver()
+                if time.monotonic() >= chores_at:
+                    chores_at = time.monotonic() + _CHORE_SECONDS
+                    notify_systemd(b"WATCHDOG=1")
+                    self._follow_store(loader)
+        self._event("stopped")
+
+    def _event(self, kind: str) -> None:
+        self._outputs.event(kind, self._monitor.model.identity)
+
+    def _take(self, frames: Frames, now: int) -> None:
+        rows = joined([decode_frames(self._decoder, frames), empty_rows([now])])
+        for assessment in self._monitor.push_rows(rows):
+            self._outputs.assessment(assessment, self._monitor.model.identity)
+        self._outputs.record(self._trip, rows)
+
+    def _obey_driver(self) -> None:
+        if self.acknowledge:
+            self.acknowledge = False
+            self._monitor.acknowledge()
+            self._event("acknowledged")
+        if self.new_driver:
+            self.new_driver, self._trip = False, self._trip + 1
+            self._monitor.reset()
+            self._event("new_driver")
+
+    def _load_if_changed(self, store: Store) -> Model | None:
+        try:
+            installed = store.target("current")
+            if installed == self._installed:
+                return None
+            self._installed, model = installed, store.load()
+            require_signals(model, self._table.sources, installed)
+        except (InputError, MissingExtraError, OSError) as error:
+            notices.warning("%s; the running model stays", error)
+            return None
+        return model
+
+    def _follow_store(self, loader: ThreadPoolExecutor) -> None:
+        if not self._store or (self._loading and not self._loading.done()):
+            return
+        model = self._loading and self._loading.result()
+        if model and model.identity != self._monitor.model.identity:
+            successor = Monitor(model, signals=self._table.sources)
+            successor.take_over_from(self._monitor)
+            self._monitor = successor
+            self._event("model_changed")
+            notices.info("now running the model %s, on %s", model.identity, model.runtime)
+        self._loading = loader.submit(self._load_if_changed, self._store)

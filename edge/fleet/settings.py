@@ -1,0 +1,103 @@
+"""The one TOML file of a live monitor."""
+
+import socket
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+from steerwake.core.errors import InputError
+from steerwake.core.settings import beside, checked, listed, read_toml
+from steerwake.core.vehicle import BUILT_IN
+
+SYSTEM_SETTINGS = Path("/etc/steerwake/settings.toml")
+
+
+@dataclass(frozen=True)
+class BusSettings:
+    channel: str = ""  # INTERFACE:CHANNEL
+    bitrate: int | None = None
+    allow_transmit: bool = False
+
+
+@dataclass(frozen=True)
+class JournalSettings:
+    path: Path
+    megabytes: float = 64
+
+
+@dataclass(frozen=True)
+class AlertSettings:
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MqttSettings:
+    host: str
+    port: int | None = None
+    tls: bool = True
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    username: str | None = None
+    password_file: Path | None = None
+    prefix: str = "steerwake"
+
+
+@dataclass(frozen=True)
+class RecordingSettings:
+    folder: Path
+    rate: float = 10
+    megabytes: float = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str = field(default_factory=socket.gethostname)
+    vehicle: str | None = None
+    shadow: bool = False
+    bus: BusSettings = BusSettings()
+    journal: JournalSettings | None = None
+    alert: AlertSettings | None = None
+    mqtt: MqttSettings | None = None
+    recording: RecordingSettings | None = None
+
+
+Section = TypeVar("Section")
+_IN_TOML: dict[Any, tuple[type, ...]] = {
+    Path: (str,),
+    float: (int, float),
+    tuple: (list,),
+    **{kind: (kind,) for kind in (str, int, bool)},
+}
+
+
+def _section(kind: type[Section], table: dict[str, Any], path: Path, where: str) -> Section:
+    """The dataclass says which keys there are, and their types."""
+    known = fields(kind)  # type: ignore[arg-type]
+    types: dict[str, Any] = {
+        f.name: tuple if get_origin(f.type) is tuple else (*get_args(f.type), f.type)[0]
+        for f in known
+    }
+    values = checked(table, {key: _IN_TOML.get(t, (dict,)) for key, t in types.items()}, where)
+    for key, value in values.items():
+        if value in ("", []) or (type(value) in (int, float) and value <= 0):
+            raise InputError(f"{where}: {key} is {value!r}; give it a value, or leave it out")
+        if types[key] is Path:
+            values[key] = beside(path, value)
+        elif types[key] is tuple:
+            values[key] = listed(value, str, f"{where}, {key}")
+        elif isinstance(value, dict):
+            values[key] = _section(types[key], value, path, f"{path}, [{key}]")
+    for each in known:
+        if each.name not in values and each.default is MISSING is each.default_factory:
+            raise InputError(f"{where}: needs {each.name}")
+    if "vehicle" in values and values["vehicle"].lower() not in BUILT_IN:
+        values["vehicle"] = str(beside(path, values["vehicle"]))
+    return kind(**values)
+
+
+def read_settings(path: Path | None) -> Settings:
+    settings = _section(Settings, read_toml(path), path, str(path)) if path else Settings()
+    if settings.mqtt and not settings.journal:
+        raise InputError(f"{path}: [mqtt] is fed from the journal, so add [journal] with a path")
+    return settings

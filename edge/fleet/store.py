@@ -1,0 +1,86 @@
+"""Installed models: files under models/, and the links `current` and `previous` to two of them.
+
+Every step is one atomic rename, so a power cut at any point leaves `current` on a whole model.
+"""
+
+import fcntl
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from steerwake.core.errors import InputError, notices
+from steerwake.core.files import replacing, write_whole
+from steerwake.edge.backends import load_bytes, read_model_file
+from steerwake.edge.model import Model
+
+
+def require_signals(model: Model, signals: Collection[str], subject: object) -> None:
+    if absent := [signal for signal in model.pipeline.signals if signal not in signals]:
+        raise InputError(f"{subject}: needs {', '.join(absent)}, which the vehicle profile lacks")
+
+
+class Store:
+    def __init__(self, root: Path, providers: tuple[str, ...] = ()) -> None:
+        self.root, self.providers = root, providers
+
+    def target(self, link: str) -> Path | None:
+        try:
+            return self.root / (self.root / link).readlink()
+        except FileNotFoundError:
+            return None
+
+    def _load(self, path: Path, content: bytes | None = None) -> Model:
+        providers = self.providers if path.suffix == ".onnx" else ()
+        return load_bytes(read_model_file(path) if content is None else content, path, providers)
+
+    def _working(self, link: str) -> Model | None:
+        try:
+            return self._load(path) if (path := self.target(link)) else None
+        except InputError as error:
+            notices.warning("%s", error)
+            return None
+
+    def load(self) -> Model:
+        """The current model or, if that is damaged, the one before."""
+        if model := self._working("current") or self._working("previous"):
+            return model
+        raise InputError(f"{self.root}: has no working model; add one with steerwake install")
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        (self.root / "models").mkdir(parents=True, exist_ok=True)
+        with (self.root / "models/lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+            kept = {self.target("current"), self.target("previous")}
+            for path in {*self.root.glob("models/*installed-*")} - kept:
+                path.unlink()
+
+    def _point(self, link: str, path: Path) -> None:
+        with replacing(self.root / link) as draft:
+            draft.symlink_to(path.relative_to(self.root))
+
+    def install(self, source: Path, signals: Collection[str] | None) -> Model:
+        content = read_model_file(source)
+        model = self._load(source, content)
+        if signals is not None:
+            require_signals(model, signals, source)
+        with self._changing():
+            path = self.root / f"models/installed-{model.identity}{source.suffix.lower()}"
+            write_whole(path, content)
+            path.chmod(0o644)  # the monitor is another user
+            current = self.target("current")
+            if current and current != path and self._working("current"):
+                self._point("previous", current)
+            self._point("current", path)
+        return model
+
+    def roll_back(self) -> Model:
+        with self._changing():
+            previous = self.target("previous")
+            if previous is None or previous == self.target("current"):
+                raise InputError(f"{self.root}: has no earlier model to roll back to")
+            model = self._load(previous)
+            self._point("current", previous)
+            (self.root / "previous").unlink()  # a second rollback must not bring the bad one back
+        return model
