@@ -15,6 +15,7 @@ from sklearn.feature_selection import RFECV
 from timing import Result, seconds_of
 
 from steerwake.core.errors import quietly
+from steerwake.core.signals import SIGNALS
 from steerwake.core.trips import read_trips
 from steerwake.edge.pipeline import Pipeline
 from steerwake.train import selection
@@ -120,20 +121,22 @@ def run_route(name, training, held_out, workers):
     return seconds, error, balancing_weights(held_out.levels) @ right
 
 
-def splits(trips):
+def splits(trips, signals=SIGNALS):
+    """Three, which each hold out a third of the drivers."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     with quietly():
         dataset = load_dataset(read_trips(trips), Pipeline(), PLAN.recipe)
-    dataset = dataset[dataset.rows["steady"]]
-    return [(dataset[a].compact(), dataset[b]) for a, b in folds_of(dataset, 6, PLAN.seed).masks]
+    wanted = np.flatnonzero([SIGNALS[entry.signal] in signals for entry in dataset.pipeline.inputs])
+    dataset = dataset[dataset.rows["steady"]].with_columns(wanted)
+    return [(dataset[a].compact(), dataset[b]) for a, b in folds_of(dataset, 3, PLAN.seed).masks]
 
 
 def results(folder):
-    split = splits(simulate(folder / "trips.csv", range(6), 30, 1, 10))[0]
+    split = splits(simulate(folder / "trips.csv", range(6), 30, 1, 10), ["steering_angle"])[0]
     with open_workers() as workers:
         ours, theirs = (run_route(name, *split, workers)[0] for name in ("steerwake", "stock"))
     yield Result(
-        "selection and search, 5 simulated drivers", ours, "RFECV, then mealpy's WOA", theirs
+        "selection and search, simulated, steering alone", ours, "RFECV, then mealpy's WOA", theirs
     )
 
 

@@ -96,7 +96,9 @@ class Monitor:
         lib.sw_monitor_take_over(self._core.handle, other._core.handle)
 
     def replay(self, log: Log) -> Iterator[Assessment]:
-        return map(self._assessment, self._core.replay_log(log))
+        yield from map(self._assessment, self._core.replay_log(log))
+        if not self._core.grid.seen:
+            raise InputError(f"{log.path}: has no value of any signal; check it with inspect")
 
     @property
     def attention(self) -> list[float] | None:

@@ -104,6 +104,14 @@ def test_decoded_mf4_channels_with_their_own_units_and_times(drive, monitor_json
     assert_same_verdicts(monitor_json(model, tmp_path / "decoded.mf4"), expected)
 
 
+def test_a_gzipped_blf_and_a_log_of_another_vehicle(drive, cli, tmp_path):
+    messages, _, model, *_ = drive
+    (tmp_path / "zipped").write_bytes(gzip.compress(save(messages, tmp_path, "blf").read_bytes()))
+    assert len(frames_of(tmp_path / "zipped")[0]) == len(messages)
+    other = save(messages[3::4], tmp_path, "log")
+    assert "no value" in cli("monitor", model, other, "--vehicle", "j1939", status=2).stderr
+
+
 def frames_of(path):
     source, chunks = open_frames(path)
     frames = [frame for chunk in chunks for frame in chunk]

@@ -27,7 +27,7 @@ def load(path: str | os.PathLike[str], *, providers: Sequence[str] = ()) -> Mode
 
 
 def load_bytes(content: bytes, path: Path, providers: Sequence[str] = ()) -> Model:
-    suffix = path.suffix.lower()
+    suffix = (path.suffix or path.resolve().suffix).lower()  # a link such as `current` has none
     if providers and suffix != ".onnx":
         raise InputError(f"{path}: providers are for .onnx models")
     model: Model

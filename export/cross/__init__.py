@@ -23,7 +23,9 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
     """Returns the footprint. Nothing reaches `folder` until all of it is built."""
     if not vehicle.dbc:
         raise InputError(f"{vehicle.path}: names no dbc, so it cannot decode frames")
-    if folder.exists() and any(folder.iterdir()) and not (folder / "footprint.json").exists():
+    earlier = folder / "footprint.json"
+    same_build = earlier.exists() and f'"{name}"' in earlier.read_text()
+    if folder.exists() and any(folder.iterdir()) and not same_build:
         raise InputError(f"{folder}: holds other files, which could be lost; choose a new folder")
     table, target = decode_table(vehicle), TARGETS[name]
     if model:

@@ -46,7 +46,7 @@ class _Unzipped(gzip.GzipFile):
 def open_bytes(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], _Unzipped(path)) if zipped else path.open("rb")
+    return io.BufferedReader(cast(io.RawIOBase, _Unzipped(path))) if zipped else path.open("rb")
 
 
 def open_text(path: Path) -> IO[str]:
