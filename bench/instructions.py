@@ -16,7 +16,8 @@ if __name__ == "__main__":
             )
         for job, (scalar, neon, dot) in instruction_counts(folder / "aarch64/kit").items():
             print(
-                f"| {job} | {scalar:,} | {neon:,} ({scalar / neon:.1f}×) | {dot:,} ({scalar / dot:.1f}×) |"
+                f"| {job} | {scalar:,} | {neon:,} ({scalar / neon:.1f}×) "
+                f"| {dot:,} ({scalar / dot:.1f}×) |"
             )
         costs = on_board("cortex-m4", firmware(folder / "cortex-m4/kit", "replay_bare"), folder)
         print("Cortex-M4F: a push {}, an assessment {}, stack seen {}".format(*costs.split()[-3:]))

@@ -105,9 +105,12 @@ class Graph:
             return self.product(x, self.network.dense[name].weights, self.network.dense[name].bias)
         # Per-row scales are a MUL: inside this op, tflite-runtime 2.14 silently misreads them.
         matrix = self.quantized[name]
-        sums = self.product(
-            x, matrix.codes, matrix.bias / matrix.scale, asymmetricQuantizeInputs=True
-        )
+        weights = self.constant(matrix.codes)
+        if name == "input0":
+            # The runtime's rounding of clipped features errs the same way on all of them at once.
+            weights = self.op("DEQUANTIZE", weights)
+        bias = matrix.bias / matrix.scale
+        sums = self.product(x, weights, bias, asymmetricQuantizeInputs=True)
         return self.op("MUL", sums, matrix.scale)
 
     def gru(self, x: int, input_name: str, recurrent_name: str, units: int) -> int:

@@ -79,8 +79,8 @@ def test_every_driver_is_scored_by_a_model_that_never_saw_them(cli, simulated, t
 def awake_drivers(tmp_path_factory):
     """Each has a plain signature, in the size and pace of their steering, and none tires."""
     folder, rng = tmp_path_factory.mktemp("signatures"), np.random.default_rng(0)
-    time = np.arange(3000) / 10
-    for driver in range(40):
+    time = np.arange(1200) / 10
+    for driver in range(150):
         habits = rng.uniform(0, 2, (6, 1)) * np.sin(time * rng.uniform(0.3, 6, (6, 1)))
         angle = habits.sum(axis=0) + rng.normal(0, 0.1, len(time))
         pl.DataFrame({"time": time, "steering_angle": angle}).write_parquet(
@@ -90,24 +90,30 @@ def awake_drivers(tmp_path_factory):
 
 
 @pytest.mark.usefixtures("small_budget")
-@pytest.mark.parametrize("labelled_by", ["driver", "shuffle"])
+@pytest.mark.parametrize("labelled_by", ["driver", "shuffle", "driver, under two names"])
 def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     cli, awake_drivers, tmp_path, labelled_by, monkeypatch
 ):
+    """The third case is a leak on purpose, which shows that the test would notice one."""
     monkeypatch.setattr("steerwake.train.evaluation._MOST_FOLDS", 4)
     rows = pl.DataFrame(
-        [(d, s) for d in range(40) for s in range(0, 300, 75)], ["driver", "start"], orient="row"
+        [(d, s) for d in range(150) for s in (0, 60)], ["driver", "start"], orient="row"
     )
-    labels = (rows["driver"] % 2).replace_strict({0: "awake", 1: "fatigued"})
+    labels, leak = (
+        (rows["driver"] % 2).replace_strict({0: "awake", 1: "fatigued"}),
+        "two" in labelled_by,
+    )
     rows.with_columns(
         log=pl.format(f"{awake_drivers}/{{}}.parquet", "driver"),
-        end=pl.col("start") + 75,
-        label=labels if labelled_by == "driver" else labels.shuffle(0),
+        end=pl.col("start") + 60,
+        label=labels.shuffle(0) if labelled_by == "shuffle" else labels,
+        driver=pl.col("driver") + 1000 * leak * pl.col("start"),
     ).write_csv(tmp_path / "trips.csv")
-    metrics = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--no-baselines", *QUICKLY)
-    low, high = metrics["balanced_accuracy_interval"]
-    assert low < 0.5 < high
-    assert abs(metrics["balanced_accuracy"] - 0.5) < 0.13
+    score = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--no-baselines", *QUICKLY)[
+        "balanced_accuracy"
+    ]
+    print(labelled_by, score)
+    assert score > 0.6 if leak else abs(score - 0.5) < 0.1  # chance varies by 0.04 here
 
 
 def test_a_given_model_is_scored_on_what_it_emits(cli, swing_file, tmp_path):

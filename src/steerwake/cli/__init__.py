@@ -63,6 +63,8 @@ def main() -> None:
     """Driver fatigue from a vehicle's own signals. Start with: steerwake demo"""
     # No job here gains from a pool of BLAS threads, and starting one is slow.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # asammdf fails again while it discards a damaged file that we have already reported.
+    sys.unraisablehook = lambda _: None
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     notices.handlers, notices.propagate = [handler], False

@@ -49,9 +49,6 @@ def command(
         raise InputError("give a LOG, or else --bus or --settings and the options of a live bus")
     store = Store(model, providers) if model.is_dir() else None
     loaded = store.load() if store else load(model, providers=providers)
-    notices.info("%s runs on %s", model, loaded.runtime)
-    if loaded.pipeline.simulated:
-        notices.warning("%s was trained on simulated data, and says nothing of real drivers", model)
     view = View(as_json)
     if log:
         _replay(loaded, log, vehicle, view)
@@ -60,12 +57,19 @@ def command(
     view.summarise()
 
 
+def _introduce(model: "Model") -> None:
+    notices.info("the model runs on %s", model.runtime)
+    if model.pipeline.simulated:
+        notices.warning("the model was trained on simulated data, and says nothing of real drivers")
+
+
 def _replay(model: "Model", log: Path, vehicle: str | None, view: "View") -> None:
     from steerwake.core.logs import open_log
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge import Monitor
 
     opened = open_log(log, load_vehicle(vehicle))
+    _introduce(model)
     if absent := [signal for signal in model.pipeline.signals if signal not in opened.sources]:
         notices.warning("%s lacks %s, which the model needs", log, ", ".join(absent))
     view.show(Monitor(model, signals=opened.sources, allow_simulated=True).replay(opened))
@@ -113,4 +117,5 @@ def _listen(
             number = signal.Signals[f"SIG{name}"]
             before = signal.signal(number, lambda *_, flag=request: setattr(service, flag, True))
             stack.callback(signal.signal, number, before)
+        _introduce(model)
         service.run(listener.receive)
