@@ -128,11 +128,13 @@ def test_can_fd_and_empty_frames(tmp_path, kind):
         can.Message(1.7e9, 0x10, False, channel="can0", data=bytes(range(64)), is_fd=True),
         can.Message(1.7e9 + 1, 0x10, True, channel="can2", data=bytes(range(12)), is_fd=True),
         can.Message(1.7e9 + 2, 0x7FF, False, channel="can0", data=b""),
+        can.Message(1.7e9 + 3, 0x1, False, channel="can0", data=b"LOBJLOBJ"),
     ]
     assert frames_of(save(messages, tmp_path, kind))[0] == [
         ("can0", 0x10, bytes(range(64))),
         ("can2", 0x80000010, bytes(range(12))),
         ("can0", 0x7FF, b""),
+        ("can0", 0x1, b"LOBJLOBJ"),
     ]
 
 

@@ -178,6 +178,12 @@ def test_long_names_in_any_case_and_pythons_nan(read):
     np.testing.assert_array_equal(read(lines)[1][:, 1], [np.nan, 90.5])
 
 
+def test_utf_8_that_begins_far_into_a_file(tmp_path):
+    (tmp_path / "a.csv").touch()
+    (tmp_path / "trips.csv").write_text(TRIPS + "\n" * 70_000 + "a.csv,José,awake,,\n")
+    assert read_trips(tmp_path / "trips.csv")[-1].driver == "josé"
+
+
 def test_one_driver_in_two_spellings_is_one_driver(spans):
     assert len(spans(TRIPS.replace("d1,a", "José,a").replace("d1,v", "JOSE\u0301,v"))) == 2
 

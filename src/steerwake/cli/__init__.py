@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from steerwake.core.errors import InputError, MissingExtraError, notices
+from steerwake.core.errors import InputError, MissingExtraError, allow_import, notices
 
 COMMANDS = {
     "demo": "demo",
@@ -65,6 +65,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # asammdf fails again while it discards a damaged file that we have already reported.
     sys.unraisablehook = lambda _: None
+    # python-can imports asammdf if it can, at 0.7 s and 100 MB. Our MF4 reader lifts this bar.
+    if sys.modules.setdefault("asammdf", None) is None:  # type: ignore[arg-type]
+        click.get_current_context().call_on_close(lambda: allow_import("asammdf"))
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     notices.handlers, notices.propagate = [handler], False

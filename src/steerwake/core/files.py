@@ -18,7 +18,7 @@ LONGEST_LINE = 1 << 16
 BLOCK = 1 << 22
 # Real logs shrink about tenfold, and constant ones a hundredfold.
 MOST_EXPANSION = 400
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
 class _Unzipped(gzip.GzipFile):
@@ -52,7 +52,9 @@ def open_bytes(path: Path) -> IO[bytes]:
 def open_text(path: Path) -> IO[str]:
     with open_bytes(path) as file:
         encoding = chardet.detect(file.read(LONGEST_LINE), include_encodings=_ENCODINGS)["encoding"]
-    return io.TextIOWrapper(open_bytes(path), encoding, errors="replace")
+    return io.TextIOWrapper(
+        open_bytes(path), "utf-8" if encoding == "ascii" else encoding, errors="replace"
+    )
 
 
 def head_of(path: Path) -> str:

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steerwake.core.errors import InputError, extra, notices
+from steerwake.core.errors import InputError, allow_import, extra, notices
 from steerwake.core.files import head_of, open_bytes
 from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
@@ -60,6 +60,7 @@ def detect_format(path: Path) -> str:
 
 
 def _open_mf4(path: Path) -> "Mf4":
+    allow_import("asammdf")
     with extra("logs"):
         from steerwake.core.logs.mf4 import Mf4
     return Mf4(path)

@@ -11,7 +11,7 @@ from dateutil import parser
 from steerwake.core.files import head_of
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.sheet import LINE
-from steerwake.core.logs.text_frames import TIME, integer, lines_of, number, to_frames
+from steerwake.core.logs.text_frames import TIME, integer, lines_of, number, to_frames, words
 from steerwake.core.native import MICROSECONDS, Frames
 
 _ID, _DATA = "(?P<id>[0-9A-Fa-f]+)(?P<x>[xX])?", "(?P<data>[0-9A-Fa-f ]*)"
@@ -72,6 +72,9 @@ def read(source: FrameSource) -> Iterator[Frames]:
         )
         source.skip(others[LINE].filter(broken).to_list())
         table = parts.drop_nulls("id").with_columns(
-            id=integer("id", base), extended=pl.col("x").is_not_null(), bus=integer("bus") - 1
+            id=integer("id", base),
+            extended=pl.col("x").is_not_null(),
+            bus=integer("bus") - 1,
+            data=words("data"),
         )
         yield to_frames(source, table, base)

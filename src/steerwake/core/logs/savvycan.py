@@ -38,6 +38,6 @@ def read(source: FrameSource) -> Iterator[Frames]:
             extended=pl.col(extended).str.to_lowercase().is_in(["true", "1"]),
             bus=integer(bus),
             length=integer(length),
-            data=pl.concat_str(used, separator=" ", ignore_nulls=True),
+            data=pl.concat_list(pl.col(used).str.strip_chars()).list.drop_nulls(),
         )
         yield to_frames(source, table)

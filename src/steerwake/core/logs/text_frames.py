@@ -23,6 +23,10 @@ def lines_of(source: FrameSource) -> Iterator[pl.DataFrame]:
         first += len(lines) - 1
 
 
+def words(column: str) -> pl.Expr:
+    return pl.col(column).str.split(" ").list.filter(pl.element() != "")
+
+
 def number(column: str) -> pl.Expr:
     return pl.col(column).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
@@ -37,16 +41,13 @@ def length_of(code: pl.Expr) -> pl.Expr:
 
 
 def to_frames(source: FrameSource, table: pl.DataFrame, base: int = 16) -> Frames:
-    """`table` has LINE, time (µs), id, extended, bus (from 0), length, and data between spaces.
+    """`table` has LINE, time (µs), id, extended, bus (from 0), length, and data as words.
 
     A row with any of them missing or wrong is counted as unreadable.
     """
     table = table.with_columns(
         pl.col("time").round().cast(pl.Int64, strict=False),
-        pl.col("data")
-        .str.split(" ")
-        .list.filter(pl.element() != "")
-        .list.head(pl.col("length").fill_null(0)),
+        pl.col("data").list.head(pl.col("length").fill_null(0)),
     )
     whole = (
         table.select(

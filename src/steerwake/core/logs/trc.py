@@ -9,7 +9,7 @@ from steerwake.core.errors import InputError
 from steerwake.core.files import head_of
 from steerwake.core.logs.clock import DAY
 from steerwake.core.logs.frames import FrameSource
-from steerwake.core.logs.text_frames import integer, length_of, lines_of, number, to_frames
+from steerwake.core.logs.text_frames import integer, length_of, lines_of, number, to_frames, words
 from steerwake.core.native import Frames
 
 # In the letters of version 2's $COLUMNS: number, offset, type, bus, id, reserved, length, data.
@@ -30,16 +30,17 @@ def read(source: FrameSource) -> Iterator[Frames]:
             "save it as 2.1"
         )
     start = round((float(began) - _DAYS_TO_1970) * DAY)
-    # A line of another type may have fewer columns, so all after the first are optional.
-    pattern = (
-        "^" + "".join(f"(?: *(?P<{letter}>[^ ]+))?" for letter in letters[:-1]) + "(?P<data>.*)"
-    )
+    columns = {
+        letter: pl.col("words").list.get(at, null_on_oob=True) for at, letter in enumerate(letters)
+    }
     kind = pl.col("T") if "T" in letters else pl.lit("DT")
     for lines in lines_of(source):
         lines = lines.filter(pl.col("text").str.contains("^ *[^ ;]"))
-        parts = lines.with_columns(pl.col("text").str.extract_groups(pattern)).unnest("text")
+        parts = lines.with_columns(words=words("text")).with_columns(
+            **columns, data=pl.col("words").list.slice(len(letters) - 1)
+        )
         is_event = ~kind.is_in(_WITH_DATA) & pl.col("I").is_not_null()
-        no_data = is_event | (pl.col("I") == "FFFFFFFF") | pl.col("data").str.contains("RTR")
+        no_data = is_event | (pl.col("I") == "FFFFFFFF") | (pl.col("D") == "RTR").fill_null(False)
         table = parts.filter(~no_data.fill_null(False)).with_columns(
             time=(number("O") * 1000).round().cast(pl.Int64, strict=False) + start,
             id=integer("I", 16),
