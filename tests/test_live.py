@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from live import TABLE, journal_of, monitor_process, running, sleepy_frames, wait_until
+from live_support import TABLE, journal_of, monitor_process, running, sleepy_frames, wait_until
 from models import swing_model
 from test_formats import assert_same_verdicts
 from vehicles import save

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 from arm import needs, run
-from live import journal_of, monitor_process, running, sleepy_frames, wait_until
+from live_support import journal_of, monitor_process, running, sleepy_frames, wait_until
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from steerwake.edge.fleet.settings import JournalSettings, MqttSettings

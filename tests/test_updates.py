@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from arm import needs, run
-from live import journal_of
+from live_support import journal_of
 from models import swing_model
 
 from steerwake.core.errors import InputError

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import secrets
 import zlib
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import chardet
+import charset_normalizer
 
 from steerwake.core.errors import InputError, notices
 
@@ -18,7 +19,7 @@ LONGEST_LINE = 1 << 16
 BLOCK = 1 << 22
 # Real logs shrink about tenfold, and constant ones a hundredfold.
 MOST_EXPANSION = 400
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class _Unzipped(gzip.GzipFile):
@@ -51,10 +52,11 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 def open_text(path: Path) -> IO[str]:
     with open_bytes(path) as file:
-        encoding = chardet.detect(file.read(LONGEST_LINE), include_encodings=_ENCODINGS)["encoding"]
-    return io.TextIOWrapper(
-        open_bytes(path), "utf-8" if encoding == "ascii" else encoding, errors="replace"
-    )
+        match = charset_normalizer.from_bytes(
+            file.read(LONGEST_LINE), cp_isolation=_ENCODINGS, threshold=math.inf
+        ).best()
+    encoding = match.encoding if match else "utf_8"
+    return io.TextIOWrapper(open_bytes(path), encoding.replace("utf_8", "utf_8_sig"), "replace")
 
 
 def head_of(path: Path) -> str:

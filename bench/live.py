@@ -1,0 +1,56 @@
+"""The live monitor's start-up, memory and pace, on python-can's virtual bus."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from live_support import running, sleepy_frames
+from models import random_trained
+from timing import command, seconds_of
+
+from steerwake.edge import load
+from steerwake.export import export
+
+FRAMES_A_SECOND, SECONDS = 8000, 10
+
+
+def start_up(model):
+    """Seconds until the first assessment, and the peak resident memory."""
+    arguments = ("monitor", model, "--bus", "virtual:idle", "--vehicle", "j1939", "--json")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", "steerwake", *arguments], **pipes) as process:
+        process.stdout.readline()
+        seconds, status = (
+            time.perf_counter() - began,
+            Path(f"/proc/{process.pid}/status").read_text(),
+        )
+        process.terminate()
+    return seconds, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def pace(model):
+    """Every frame is one that the profile maps. The sender shares the process, and its lock."""
+    frames = [
+        f for f in sleepy_frames(SECONDS, rate=FRAMES_A_SECOND // 3 + 1) if f.channel == "can0"
+    ]
+    with running(model) as live:
+        began, cpu = time.perf_counter(), time.process_time()
+        for sent in range(0, len(frames), 80):
+            time.sleep(max(began + sent / FRAMES_A_SECOND - time.perf_counter(), 0))
+            live.play(frames[sent : sent + 80])
+        took, cpu = time.perf_counter() - began, time.process_time() - cpu
+        time.sleep(0.15)
+        decoded = sum(live.service._decoder.states[rule].samples for rule in range(3))
+    return f"{decoded} of {len(frames)} frames in {took:.2f} s, at {cpu / took:.0%} of a core with the sender"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model.swb")
+        export(random_trained(1, inputs=40, steps=20, count=2000), model)
+        print("start-up: {:.2f} s, {:.0f} MB".format(*sorted(start_up(model) for _ in range(5))[2]))
+        print(f"--help: {min(seconds_of(lambda: command('--help')) for _ in range(5)):.2f} s")
+        print(pace(load(model)))
