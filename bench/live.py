@@ -44,7 +44,7 @@ def pace(model):
         took, cpu = time.perf_counter() - began, time.process_time() - cpu
         time.sleep(0.15)
         decoded = sum(live.service._decoder.states[rule].samples for rule in range(3))
-    return f"{decoded} of {len(frames)} frames in {took:.2f} s, at {cpu / took:.0%} of a core with the sender"
+    return f"{decoded} of {len(frames)} frames in {took:.2f} s, at {cpu / took:.0%} of a core"
 
 
 if __name__ == "__main__":

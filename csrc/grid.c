@@ -74,8 +74,7 @@ static bool jumps(const sw_channel *channel, const struct limits *limits, int64_
                limits->step + limits->slew * 1e-6f * (float)(int32_t)elapsed;
 }
 
-/* A suspect sample waits for the next. If that is back where the signal was, it was a lone spike.
- */
+/* A suspect sample waits for the next. If that is back at the old value, it was a spike. */
 static void clean(sw_grid *grid, int signal, float value) {
     sw_channel *channel = &grid->channels[signal];
     const struct limits *limits = &LIMITS[signal];

@@ -39,8 +39,7 @@ static inline int sw_node_room(int length) { return sw_padded(length) + 6 * SW_P
 
 struct sw_kernels {
     const char *name;
-    /* wanted[i] has a bit for each feature of window i; NULL wants all. False on NaN or infinity.
-     */
+    /* wanted[i] has a bit for each feature of window i; NULL wants all. False unless finite. */
     bool (*window_features)(const float *windows, size_t count, int samples, const uint32_t *wanted,
                             float *features, float *scratch);
     void (*moments)(const float *window, int samples, float *moments, float *scratch);

@@ -3,8 +3,7 @@
 
 #define GATE_SPEED 50.0f
 #define STANDING_SPEED 5.0f
-/* Speed must stay over the gate this long, or a car at 50 km/h would change state with every row.
- */
+/* Speed must stay over the gate this long, or a car at 50 km/h would flicker between states. */
 #define GATE_SETTLES SW_SECOND
 /* Windows further apart than this are not one sequence. */
 #define LONGEST_INTERRUPTION (120 * SW_SECOND)

@@ -48,7 +48,7 @@ def journal_of(path):
 
 
 @contextmanager
-def running(model, store=None, show=None, open_bus=open_adapter, **settings):
+def running(model, store=None, show=None, open_bus=open_adapter, waiting=(), **settings):
     """A service in a thread, on a virtual bus of its own."""
     name, seen = uuid.uuid4().hex, []
     settings = replace(Settings(bus=BusSettings(f"virtual:{name}")), **settings)
@@ -58,13 +58,14 @@ def running(model, store=None, show=None, open_bus=open_adapter, **settings):
         service = Service(
             model, TABLE, Outputs(settings, TABLE.sources, show or seen.extend, stack), store
         )
-        thread = threading.Thread(target=service.run, args=[listener.receive])
-        thread.start()
 
         def play(frames):
             for frame in frames:
                 bus.send(frame)
 
+        play(waiting)  # before the monitor starts, so that no pause in sending is a silent bus
+        thread = threading.Thread(target=service.run, args=[listener.receive])
+        thread.start()
         try:
             yield SimpleNamespace(service=service, bus=bus, seen=seen, play=play)
         finally:

@@ -43,8 +43,7 @@ def test_a_played_log_gives_its_replay_and_no_frame_is_sent(
 ):
     frames = sleepy_frames(400)
     expected = monitor_json(swing_file, save(frames, tmp_path, "log"), "--vehicle", "j1939")
-    with running(swing) as live:
-        live.play(frames)
+    with running(swing, waiting=frames) as live:
         wait_until(lambda: live.seen and live.seen[-1].state == "degraded")
         assert live.bus.recv(0) is None
     seen = [assessment.to_dict() for assessment in live.seen]
@@ -70,8 +69,7 @@ def test_a_lost_bus_is_degraded_within_three_seconds_and_comes_back(swing):
         opened.append(adapters.open_adapter(settings, table))
         return opened[-1]
 
-    with running(swing, open_bus=open_bus) as live:
-        live.play(sleepy_frames(200))
+    with running(swing, open_bus=open_bus, waiting=sleepy_frames(200)) as live:
         last = wait_until(lambda: [a for a in live.seen if a.level][15:])[0]
         opened[0].shutdown()
         lost = wait_until(
@@ -184,8 +182,9 @@ def test_a_simulated_model_never_alerts_on_a_bus(tmp_path):
 
 
 def test_recordings_are_signal_tables_and_a_new_driver_starts_another(swing, cli, tmp_path):
-    with running(swing, recording=RecordingSettings(tmp_path / "out")) as live:
-        live.play(sleepy_frames(300))
+    with running(
+        swing, recording=RecordingSettings(tmp_path / "out"), waiting=sleepy_frames(300)
+    ) as live:
         alerted(live)
         wait_until(lambda: live.seen[-1].state == "degraded")
         live.service.new_driver = True

@@ -43,8 +43,7 @@ static centering center_window(const float *x, int n, float *centered, float *mo
         sum = sum + (v - vf_all(first));
         abs_sum = abs_sum + vf_first(vf_abs(v), n - i);
     }
-    /* A cruising speed varies by less than its mean is rounded, so the mean is kept in two parts.
-     */
+    /* A cruising speed varies by less than its mean is rounded, so the mean has two parts. */
     float offset = vf_sum(sum) / count, mean = first + offset, remainder = (first - mean) + offset;
 
     /* In blocks, or rounding would swallow the small terms after an outlier. */

@@ -35,8 +35,7 @@ static packet_tree plant_tree(int samples, float *scratch) {
     }
     tree.spare = next;
     tree.bands = next + 2 * tree.room[1];
-    /* Lanes past a node's end are computed and ignored; stale bits there could be slow denormals.
-     */
+    /* Lanes past a node's end are ignored, but stale bits there could be slow denormals. */
     memset(scratch, 0, (size_t)(tree.bands - scratch) * sizeof(float));
     return tree;
 }

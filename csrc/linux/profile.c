@@ -98,8 +98,7 @@ static void run_stages(bench *b, double *microseconds, size_t stride) {
 /* `microseconds` is [STAGES][assessments]. */
 static sw_status measure(const sw_model *model, sw_predictor predict, size_t assessments,
                          double *microseconds) {
-    /* The drive is not on the scale of the model's training data, and must not be degraded for it.
-     */
+    /* The drive is not on the scale of the training data, and must not be degraded for it. */
     sw_header header = *model->header;
     for (int signal = 0; signal < SW_ANALOG_SIGNALS; signal++) {
         header.least_swing[signal] = 0.0f;
@@ -151,8 +150,7 @@ static sw_status measure(const sw_model *model, sw_predictor predict, size_t ass
     return status;
 }
 
-/* The rest of the first line that starts with `key`, fit for a JSON string. False if there is none.
- */
+/* The rest of the first line that starts with `key`, fit for a JSON string. False without one. */
 static bool read_fact(const char *path, const char *key, char fact[static 128]) {
     FILE *file = fopen(path, "r");
     char line[256];

@@ -1,5 +1,4 @@
-/* Times a model on this machine. Not part of the core: it uses the heap, stdio and Linux's files.
- */
+/* Times a model on this machine. Not part of the core: it uses the heap and stdio. */
 #ifndef SW_PROFILE_H
 #define SW_PROFILE_H
 

@@ -17,7 +17,7 @@ from steerwake.edge.fleet.journal import Event, Journal
 from steerwake.edge.fleet.settings import MqttSettings
 
 _BATCH = 20
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.5
 _DISK_ERRORS = (sqlite3.Error, OSError, InputError)
 
 
@@ -53,6 +53,8 @@ class Uplink:
             raise InputError(f"[mqtt]: check its port and its files: {error}") from error
         self._answers: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
         self._closing, self._complaint = threading.Event(), ""
+        # Also kept here, as a full disk cannot record them.
+        self._sent, self._sent_unwritten = 0, set[str]()
         self._client.on_connect = self._on_connect
         self._client.on_connect_fail = lambda *_: self._complain(
             "cannot connect, or its certificate is not trusted"
@@ -94,35 +96,31 @@ class Uplink:
             unanswered.discard(number)
         return accepted
 
-    def _run(self) -> None:
-        sent, sent_unwritten = 0, set[str]()
-        while True:
-            closing = self._closing.is_set()
-            # In this order, an event that moves to the journal meanwhile is in one list or both.
-            unwritten, written = self._unwritten(), []
+    def _send_some(self) -> bool:
+        """False if there is nothing to send, or the broker does not take it."""
+        # In this order, an event that moves to the journal meanwhile is in one list or both.
+        unwritten, written = self._unwritten(), []
+        with suppress(*_DISK_ERRORS):
+            written = self._journal.unsent(self._sent, _BATCH)
+        self._sent_unwritten &= {event["id"] for event in unwritten}
+        stranded = [e for e in unwritten if e["id"] not in self._sent_unwritten][:_BATCH]
+        events = [event for _, event in written] or list(map(json.dumps, stranded))
+        if not (events and self._deliver(events)):
+            return False
+        if written:
+            self._sent = written[-1][0]
             with suppress(*_DISK_ERRORS):
-                written = self._journal.unsent(sent, _BATCH)
-            sent_unwritten &= {event["id"] for event in unwritten}
-            stranded = [event for event in unwritten if event["id"] not in sent_unwritten][:_BATCH]
-            if (
-                self._client.is_connected()
-                and written
-                and self._deliver([event for _, event in written])
-            ):
-                sent = written[-1][0]
-                with suppress(*_DISK_ERRORS):
-                    self._journal.mark_sent(sent)
-            elif (
-                self._client.is_connected()
-                and stranded
-                and not written
-                and self._deliver(list(map(json.dumps, stranded)))
-            ):
-                sent_unwritten.update(event["id"] for event in stranded)
-            elif closing:
-                return
-            else:
-                self._closing.wait(_POLL_SECONDS if not written else 2)
+                self._journal.mark_sent(self._sent)
+        else:
+            self._sent_unwritten.update(event["id"] for event in stranded)
+        return True
+
+    def _run(self) -> None:
+        closing = False
+        while not closing:
+            closing = self._closing.wait(_POLL_SECONDS)
+            while self._client.is_connected() and self._send_some():
+                pass
 
     def close(self, patience: float = 5.0) -> None:
         self._closing.set()

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from steerwake.core.errors import InputError, suggest
+from steerwake.core.errors import InputError, notices, suggest
 from steerwake.core.files import write_whole
 from steerwake.core.logs.clock import DAY, read_clock
 from steerwake.core.logs.numbers import Numbers, tidy
@@ -128,25 +128,31 @@ def read_trips(path: Path) -> list[Trip]:
     return list(trips.values())
 
 
-def _read_cells(path: Path) -> list[dict[str, Any]]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such trip list")
-    sheet = open_sheet(path, lambda cells: len({_column_of(cell)[0] for cell in cells} - {None}))
+def _find_columns(path: Path, header: list[str]) -> dict[str, tuple[int, float]]:
+    """The position and factor of each column."""
     found: dict[str, tuple[int, float]] = {}
-    for position, name in enumerate(sheet.header):
+    for position, name in enumerate(header):
         column, factor = _column_of(name)
         if column in found:
             raise InputError(f"{path}: has two {column} columns; keep one")
         if column:
             found[column] = position, factor
-        elif squash(name).startswith(("start", "end", "duration")):
-            raise InputError(
-                f"{path}: cannot use the column {name!r}; give start and end in seconds"
-            )
+        elif re.search("start|^end|end$|duration", squash(name)):
+            raise InputError(f"{path}: cannot use the column {name!r}; give start and end")
     if not ({"log", "driver"} <= found.keys() and found.keys() & {"label", "kss"}):
         raise InputError(
-            f"{path}: needs the columns log, driver, and label or kss; it has {sheet.header[:8]}"
+            f"{path}: needs the columns log, driver, and label or kss, in {header[:8]}"
         )
+    if unused := [name for name in header if name and not _column_of(name)[0]]:
+        notices.warning("%s: not used: %s", path, ", ".join(map(repr, unused[:8])))
+    return found
+
+
+def _read_cells(path: Path) -> list[dict[str, Any]]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such trip list")
+    sheet = open_sheet(path, lambda cells: len({_column_of(cell)[0] for cell in cells} - {None}))
+    found = _find_columns(path, sheet.header)
     chunks: list[pl.DataFrame] = []
     for chunk in sheet.chunks([position for position, _ in found.values()]):
         chunks.append(chunk)
@@ -159,7 +165,10 @@ def _read_cells(path: Path) -> list[dict[str, Any]]:
             for name, (at, _) in found.items()
         ),
     )
-    remark = pl.col("log").str.starts_with("#") | (pl.col("log") == sheet.header[found["log"][0]])
+    commented_out = [
+        log for log in cells["log"].drop_nulls() if log[0] == "#" and not beside(path, log).exists()
+    ]
+    remark = pl.col("log").is_in([*commented_out, sheet.header[found["log"][0]]])
     cells = cells.filter(
         pl.any_horizontal(pl.exclude("line").is_not_null()) & ~remark.fill_null(False)
     )

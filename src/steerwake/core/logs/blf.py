@@ -123,9 +123,8 @@ def read(source: FrameSource) -> Iterator[Frames]:
             for content in chain(_contents(file, source), [None]):
                 waiting += content or b""
                 if content is None or len(waiting) >= BLOCK:
-                    data = np.frombuffer(
-                        waiting + bytes(256), np.uint8
-                    )  # room to look past the end
+                    # With room to look past the end of a short object.
+                    data = np.frombuffer(waiting + bytes(256), np.uint8)
                     starts, end = _whole_objects(data, len(waiting))
                     yield _frames(data, starts, began, source)
                     del waiting[:end]

@@ -29,12 +29,7 @@ def _named(wanted: str, names: list[str], where: object) -> str:
     matches = (
         [name for name in names if name == wanted]
         or [name for name in names if squash(name) == squash(wanted)]
-        or [
-            name
-            for name in names
-            if squash(name.removesuffix(")").removesuffix("]").removesuffix(unit_in(name)))
-            == squash(wanted)
-        ]
+        or [name for name in names if squash(name) == squash(wanted + unit_in(name))]
     )
     if len(matches) != 1:
         fault = "more than one" if matches else "no"

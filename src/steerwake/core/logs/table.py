@@ -73,22 +73,23 @@ class _Table:
         container = self.container
         return lambda row: f"{container.path}, {container.place} {chunk[LINE][row]}, {column}"
 
+    def _data_rows(self, chunk: pl.DataFrame, values: list[str]) -> pl.DataFrame:
+        is_data = _has_digits(chunk[self.time])
+        if is_data.all():
+            return chunk
+        for name in values:
+            is_data |= _has_digits(chunk[name]) & chunk[name].cast(pl.String).ne_missing(name)
+        words = chunk[self.time].cast(pl.String).str.strip_chars("[]() ")
+        is_remark = ~is_data & ~words.is_in(["", self.container.units.get(self.time, "")])
+        self.remarks.update(chunk.filter(is_remark)[LINE])
+        return chunk.filter(is_data)
+
     def timed(
         self, values: list[str], labels: list[str]
     ) -> Iterator[tuple[pl.DataFrame, NDArray[np.int64]]]:
         """Chunks without their empty rows, remarks and repeated headers, and their times."""
         for chunk in self.container.chunks(list(dict.fromkeys([self.time, *values, *labels]))):
-            data = _has_digits(chunk[self.time])
-            if not data.all():
-                for name in values:
-                    data |= _has_digits(chunk[name]) & (chunk[name].cast(pl.String) != name)
-                data = data.fill_null(False)
-                said = chunk[self.time].cast(pl.String).str.strip_chars() != ""
-                is_unit = chunk[self.time].cast(pl.String).str.strip_chars(
-                    "[]() "
-                ) == self.container.units.get(self.time, "")
-                self.remarks.update(chunk.filter(~data & said & ~is_unit)[LINE])
-                chunk = chunk.filter(data)
+            chunk = self._data_rows(chunk, values)
             if len(chunk):
                 self.numbers.learn([chunk[name] for name in (self.time, *values)])
                 yield chunk, self.timeline.read(chunk[self.time], self.locator(chunk, self.time))
@@ -107,9 +108,7 @@ def _has_digits(cells: pl.Series) -> pl.Series:
     """Whether each cell holds a number or a time, and not just a word or a remark."""
     if cells.dtype != pl.String:
         return cells.is_not_null()
-    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|\d:\d\d""").fill_null(
-        False
-    ) & ~cells.str.starts_with("#").fill_null(False)
+    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|^[^#]*\d:\d\d""").fill_null(False)
 
 
 class _Wide(_Table):
