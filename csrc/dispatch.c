@@ -13,6 +13,13 @@ static bool has_avx2(void) {
 }
 #endif
 
+#ifdef SW_HAS_AVX_VNNI
+static bool has_avx_vnni(void) {
+    unsigned a, b, c, d;
+    return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & bit_AVXVNNI);
+}
+#endif
+
 #ifdef SW_HAS_NEON_DOT
 #include <sys/auxv.h>
 
@@ -21,6 +28,9 @@ static bool has_dot_product(void) { return getauxval(AT_HWCAP) >> 20 & 1; }
 #endif
 
 const sw_kernels *sw_kernels_at(int rank) {
+#ifdef SW_HAS_AVX_VNNI
+    if (has_avx_vnni() && rank-- == 0) return &sw_avx_vnni;
+#endif
 #ifdef SW_HAS_X86
     if (has_avx2() && rank-- == 0) return &sw_avx2;
     if (rank-- == 0) return &sw_sse2;

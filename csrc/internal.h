@@ -56,6 +56,9 @@ struct sw_kernels {
 #if defined(__GNUC__) && !defined(SW_SCALAR_ONLY)
 #if defined(__x86_64__)
 #define SW_HAS_X86
+#if __GNUC__ >= 11 || __clang_major__ >= 13
+#define SW_HAS_AVX_VNNI
+#endif
 #elif defined(__ARM_NEON)
 #define SW_HAS_NEON
 #if defined(__aarch64__) && defined(__linux__)
@@ -64,7 +67,7 @@ struct sw_kernels {
 #endif
 #endif
 
-extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_neon, sw_neon_dot;
+extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_avx_vnni, sw_neon, sw_neon_dot;
 
 /* ---- Stages ---- */
 

@@ -3,7 +3,7 @@
 #ifdef SW_HAS_X86
 #include <immintrin.h>
 
-/* Only this file may use AVX2, and it needs no flags of its own. */
+/* A pragma, so that no build needs flags for one file. */
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
 #else

@@ -77,8 +77,12 @@ INLINE quad quad_load(const int8_t *from) {
  * which fits; with activations offset to 0..255 it would not. */
 INLINE vi vi_dot(vi sum, const int8_t *weights, quad q) {
     packed turned = _mm256_sign_epi8(_mm256_loadu_si256((const void *)weights), q.sign);
+#ifdef SW_USE_DOT
+    return (vi)_mm256_dpbusd_avx_epi32((packed)sum, q.magnitude, turned);
+#else
     packed pairs = _mm256_maddubs_epi16(q.magnitude, turned);
     return sum + (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+#endif
 }
 
 #else
