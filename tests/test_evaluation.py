@@ -112,7 +112,6 @@ def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     score = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--no-baselines", *QUICKLY)[
         "balanced_accuracy"
     ]
-    print(labelled_by, score)
     assert score > 0.6 if leak else abs(score - 0.5) < 0.1  # chance varies by 0.04 here
 
 

@@ -200,7 +200,8 @@ def spans(tmp_path):
         (tmp_path / "trips.csv").write_text(content)
         trip, *_ = read_trips(tmp_path / "trips.csv")
         return [
-            (start / 1e6, end / 1e6, stretch.level) for start, end, stretch in trip.spans(log_start)
+            (start / 1e6, end / 1e6, stretch.level)
+            for start, end, stretch in trip.spans(log_start, 1800e6)
         ]
 
     return run
@@ -230,6 +231,8 @@ def test_trip_lists_as_people_save_them(spans, content):
         (TRIPS.replace("a.csv", "b.csv"), "no such log"),
         (TRIPS.replace("0,90.5", "0,100"), "lines 2 and 3.*overlap"),
         (TRIPS.replace("0,90.5", "50,40"), "end is not after start"),
+        (TRIPS.replace("90.5", "2000"), "line 3: starts 2000 s into a.csv, which lasts 1800 s"),
+        (TRIPS.replace("90.5", "08:75:00"), "is not a time"),
         (TRIPS.replace("end", "duration"), "cannot use the column"),
         (TRIPS.replace("driver", "who"), "needs the columns"),
         ("log,driver,kss\na.csv,d,10\n", "from 1 to 9"),
@@ -239,6 +242,13 @@ def test_trip_lists_as_people_save_them(spans, content):
 def test_a_bad_trip_list_names_its_line(spans, content, message):
     with pytest.raises(InputError, match=message):
         spans(content)
+
+
+@pytest.mark.parametrize("log_start", [0, 1709517600_000000], ids=["from zero", "at 2:00"])
+@pytest.mark.parametrize("end", ["15:00", "30:00"])
+def test_minutes_and_seconds_are_never_taken_for_a_time_of_day(spans, log_start, end):
+    with pytest.raises(InputError, match=r"line 2: .*minutes into a.csv"):
+        spans(f"log,driver,label,start,end\na.csv,d,awake,0:00,{end}\n", log_start)
 
 
 PROFILE = (

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError, notices
-from steerwake.core.native import MICROSECONDS
 from steerwake.core.trips import Trip
 from steerwake.train.dataset import Indices
 
@@ -28,13 +27,7 @@ class Labels:
 
     def __init__(self, trip: Trip, log_start: int, log_end: int, epoch: int, levels: int) -> None:
         self.spans: list[tuple[float, float, int]] = []
-        for start, end, stretch in trip.spans(log_start + epoch):
-            if end <= 0 or log_start + start > log_end:
-                raise InputError(
-                    f"{trip.listed_in}, line {stretch.line}: starts {start / MICROSECONDS:g} s "
-                    f"into {trip.log.name}, which lasts {(log_end - log_start) / MICROSECONDS:g} "
-                    "s. Give seconds from its start, or a time on its own clock (often UTC)"
-                )
+        for start, end, stretch in trip.spans(log_start + epoch, log_end - log_start):
             start, level = log_start + start, min(stretch.level, levels - 1)
             if self.spans and self.spans[-1][1:] == (start, level):
                 start = self.spans.pop()[0]

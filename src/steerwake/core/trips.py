@@ -34,6 +34,7 @@ _COLUMNS = {
 }
 _BY_NAME = {name: column for column, names in _COLUMNS.items() for name in names.split()}
 _MOST_ROWS = 1_000_000
+_HOUR = DAY // 24
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Moment:
 
     time: float
     on_clock: bool = False
+    two_parts: bool = False  # written as 15:00, which a stopwatch shows too
 
     def after(self, log_start: int) -> float:
         """Microseconds from the start of a log that starts then."""
@@ -51,6 +53,11 @@ class Moment:
             return self.time - log_start
         # The nearest such time of day, favouring the future: a drive may pass midnight.
         return (self.time - log_start + DAY // 6) % DAY - DAY // 6
+
+    def could_be_minutes(self, log_start: int, duration: float) -> bool:
+        """Whether it is far outside the log as a time of day, and inside as minutes and seconds."""
+        outside = not -_HOUR < self.after(log_start) < duration + _HOUR
+        return self.two_parts and outside and self.time / 60 <= duration + _HOUR / 60
 
 
 @dataclass(frozen=True)
@@ -72,12 +79,24 @@ class Trip:
     source: str
     stretches: list[Stretch] = field(default_factory=list, compare=False)
 
-    def spans(self, log_start: int) -> list[tuple[float, float, Stretch]]:
+    def spans(self, log_start: int, duration: float) -> list[tuple[float, float, Stretch]]:
         """The stretches in order, in microseconds from the start of the log."""
         spans = [(s.start.after(log_start), s.end.after(log_start), s) for s in self.stretches]
         for start, end, stretch in spans:
+            where = f"{self.listed_in}, line {stretch.line}"
+            if any(m.could_be_minutes(log_start, duration) for m in (stretch.start, stretch.end)):
+                raise InputError(
+                    f"{where}: a time such as 15:00 may be a time of day, or minutes into "
+                    f"{self.log.name}. Write 15:00:00 for the one, and 900 for the other"
+                )
             if end <= start:
-                raise InputError(f"{self.listed_in}, line {stretch.line}: end is not after start")
+                raise InputError(f"{where}: end is not after start")
+            if end <= 0 or start > duration:
+                raise InputError(
+                    f"{where}: starts {start / MICROSECONDS:g} s into {self.log.name}, which lasts "
+                    f"{duration / MICROSECONDS:g} s. Give seconds from its start, or a time on "
+                    "its own clock (often UTC)"
+                )
         spans.sort(key=lambda span: span[:2])
         for (_, end, earlier), (start, _, later) in pairwise(spans):
             if start < end:
@@ -194,13 +213,11 @@ def _moments(
     on_clock = cells.str.contains(":", literal=True).fill_null(False)
     clock = read_clock(cells.set(~on_clock, None), locate, None, "Write dates as 2024-03-04")
     seconds = numbers.read(cells.set(on_clock, None), locate).fill_nan(None) * factor
+    times = clock.cast(pl.Float64).fill_null(seconds * MICROSECONDS)
+    two_parts = cells.str.contains(r"^\d+:\d+$")
     return [
-        Moment(time, on_clock=True)
-        if time is not None
-        else None
-        if offset is None
-        else Moment(offset * MICROSECONDS)
-        for time, offset in zip(clock, seconds, strict=True)
+        None if time is None else Moment(time, *form)
+        for time, *form in zip(times, on_clock, two_parts, strict=True)
     ]
 
 

@@ -48,11 +48,10 @@ def read_clock(
         for date in dates
     }
     midnight = pl.col("date").replace_strict(midnights, default=0, return_dtype=pl.Int64)
-    moments = parts.select(
-        midnight
-        + (seconds - zone) * MICROSECONDS
-        + (fraction * MICROSECONDS).round().cast(pl.Int64)
-    ).to_series()
+    moment = midnight + (seconds - zone) * MICROSECONDS
+    moment += (fraction * MICROSECONDS).round().cast(pl.Int64)
+    possible = (second < 60) & (third.fill_null(0) <= 60)
+    moments = parts.select(pl.when(possible).then(moment)).to_series()
     wrong = (moments.is_null() & cells.is_not_null()).arg_true()
     if len(wrong):
         raise InputError(

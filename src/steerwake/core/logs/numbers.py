@@ -46,7 +46,6 @@ class Numbers:
     def read(
         self, cells: pl.Series, locate: Callable[[int], str], switch: bool = False
     ) -> pl.Series:
-
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             return cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
         if cells.dtype.is_nested() or cells.dtype.is_temporal() or cells.dtype == pl.Binary:
