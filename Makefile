@@ -31,12 +31,12 @@ test-c: build/test_core
 
 build/test_core: $(C_FILES)
 	mkdir -p build
-	$(CC) $(STRICT) -O2 -fsyntax-only csrc/linux/profile.c
+	$(CC) $(STRICT) -O2 -fsyntax-only csrc/linux/profile.c csrc/logs/*.c
 	$(CC) $(STRICT) $(SANITIZE) $(CORE) csrc/tests/test_core.c -lm -o $@
 
 # Needs clang and its libFuzzer.
 SECONDS ?= 600
-fuzz: fuzz-model fuzz-stream
+fuzz: fuzz-model fuzz-stream fuzz-logs
 
 fuzz-%: build/fuzz_% install
 	$(BIN)/python tests/fuzz_seeds.py build/corpus
@@ -45,7 +45,7 @@ fuzz-%: build/fuzz_% install
 .PRECIOUS: build/fuzz_%
 build/fuzz_%: csrc/tests/fuzz_%.c $(C_FILES)
 	mkdir -p build
-	clang $(STRICT) $(SANITIZE) -fsanitize=fuzzer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $(CORE) $< -lm -o $@
+	clang $(STRICT) $(SANITIZE) -fsanitize=fuzzer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $(CORE) csrc/logs/*.c $< -lm -o $@
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,8 +7,9 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path(__file__).parent
-SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c"), ROOT / "linux/profile.c"])
-HEADERS = ["include/steerwake.h", "linux/profile.h"]
+BEYOND_THE_CORE = [*sorted(ROOT.glob("logs/*.c")), ROOT / "linux/profile.c"]
+SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c"), *BEYOND_THE_CORE])
+HEADERS = ["include/steerwake.h", "linux/profile.h", "logs/logs.h"]
 FLAGS = ["-std=c11", "-O2", "-fno-math-errno"]
 
 

@@ -25,7 +25,13 @@ lines = [f"({i / 8:.6f}) can0 00{i % 2}#{i * 37 % 256:02X}02\n" for i in range(6
 lines.append(" (2024-03-04 08:00:00.25)  can0  RX - -  005  [2]  FF 9C\n")
 stream = bytes(ffi.buffer(ffi.new("sw_rule[]", rules))) + "".join(lines).encode()
 
-for target, seeds in (("model", images), ("stream", [stream])):
+logs = [
+    b"0.5 1 12Ex Rx d 2 C7 80\n-0,5 CANFD 2 Tx 1 NAME 1 0 9 2 00 01\n1 1 ErrorFrame\n",
+    b" 7 1059.900 DT 1 0300 Rx - 3 32 7E 20\n; a remark\n8 1060 RR 1 0300 Rx - 1 RTR\n",
+    b'1700000000050000,0x300,false,Rx,0,3,32,7E,20,\n"1,5","18F0090B",TRUE,,1,1,0\n',
+]
+
+for target, seeds in (("model", images), ("stream", [stream]), ("logs", logs)):
     folder = Path(sys.argv[1], target)
     folder.mkdir(parents=True, exist_ok=True)
     for index, seed in enumerate(seeds):

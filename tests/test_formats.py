@@ -151,6 +151,35 @@ def test_asc_in_decimal_with_negative_and_relative_times(tmp_path):
     assert source.epoch == 1696233600_000000
 
 
+def test_trc_with_can_fd_and_lines_that_are_no_frames(tmp_path):
+    (tmp_path / "a").write_text(
+        ";$FILEVERSION=2.1\n;$STARTTIME=25569.5\n;$COLUMNS=N,O,T,B,I,d,R,L,D\n\n"
+        f" 1 1,5 FD 12 00000010 Rx - 9 {'0A ' * 12}\n 2 2.0 RR 1 0300 Rx - 1\n"
+        " 3 2.0005 DT 1 0300 Tx - 1 FF\n 4 3.0 DT 1 0300 Rx - 2 FF\n 5 3.0 D"
+    )
+    frames, source = frames_of(tmp_path / "a")
+    assert frames == [("can11", 0x80000010, b"\n" * 12), ("can0", 0x300, b"\xff")]
+    assert (next(open_frames(tmp_path / "a")[1])["time"] - 43200e6).tolist() == [1500, 2001]
+    assert +source.counts == {"without_data": 1, "unreadable": 2}
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_savvycan_through_a_spreadsheet(tmp_path, separator):
+    rows = [
+        "Monday",
+        "TIME STAMP|ID|Extended|Dir|Bus|LEN|D1|D2|D3",
+        '"1,5"|"0x10"|TRUE||0|2| 0|"FF"|',
+        "||||||||",
+        "2000000|7ff|false|Rx|1|1|7",
+        "1.7E+15|7ff|false|Rx|1|1|7",
+    ]
+    (tmp_path / "a").write_text("\r\n".join(rows).replace("|", separator))
+    frames, source = frames_of(tmp_path / "a")
+    assert frames == [("can0", 0x80000010, b"\0\xff"), ("can1", 0x7FF, b"\x07")]
+    assert next(open_frames(tmp_path / "a")[1])["time"].tolist() == [1_500_000, 2_000_000]
+    assert (+source.counts, source.first_unreadable) == ({"unreadable": 1}, 6)
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_cut_off_or_damaged_log_never_crashes(drive, tmp_path, kind):
     content = save(drive[0][:200], tmp_path, kind).read_bytes()

@@ -273,15 +273,15 @@ uint32_t sw_monitor_dropped(const sw_monitor *monitor);
 
 enum { SW_MAX_BUSES = 32, SW_BUS_NAME = 32 };
 
-/* Start it zeroed. A name that is put in beforehand keeps its index. */
-typedef struct sw_candump {
+/* An account of a text log. Start it zeroed. A bus that is named beforehand keeps its index. */
+typedef struct sw_lines {
     char buses[SW_MAX_BUSES][SW_BUS_NAME];
-    uint64_t lines, without_data; /* the latter are remote and error frames */
-    uint64_t unreadable, first_unreadable_line;
-} sw_candump;
+    uint64_t count, without_data, events; /* without data are remote and error frames */
+    uint64_t unreadable, first_unreadable;
+} sw_lines;
 
 /* Reads whole lines from text[*next], in log or screen form. Returns the number of frames. */
-size_t sw_candump_read(sw_candump *reader, const char *text, size_t length, size_t *next,
+size_t sw_candump_read(sw_lines *lines, const char *text, size_t length, size_t *next,
                        sw_frame *frames, size_t capacity);
 
 /* ---- Stage: frames to rows ---- */

@@ -90,11 +90,11 @@ static void report(sw_monitor *monitor, const sw_model *model) {
 }
 
 /* Pushes the whole lines of `text`, and returns how many bytes they were. */
-static size_t push_lines(sw_monitor *monitor, const sw_model *model, sw_candump *reader,
+static size_t push_lines(sw_monitor *monitor, const sw_model *model, sw_lines *lines,
                          const char *text, size_t length, int64_t *latest) {
     sw_frame frames[FRAMES];
     size_t next = 0;
-    for (size_t count; (count = sw_candump_read(reader, text, length, &next, frames, FRAMES));) {
+    for (size_t count; (count = sw_candump_read(lines, text, length, &next, frames, FRAMES));) {
         for (size_t i = 0; i < count; i++) {
             sw_monitor_push_frame(monitor, &frames[i]);
             report(monitor, model);
@@ -106,8 +106,8 @@ static size_t push_lines(sw_monitor *monitor, const sw_model *model, sw_candump 
 
 static void follow_input(sw_monitor *monitor, const sw_model *model, bool replay) {
     static char text[LONGEST_LINE + 1];
-    static sw_candump reader;
-    for (int bus = 0; sw_kit_buses[bus]; bus++) strcpy(reader.buses[bus], sw_kit_buses[bus]);
+    static sw_lines lines;
+    for (int bus = 0; sw_kit_buses[bus]; bus++) strcpy(lines.buses[bus], sw_kit_buses[bus]);
     size_t waiting = 0;
     int64_t latest = 0, heard = microseconds();
     for (ssize_t got = 1; got;) {
@@ -119,7 +119,7 @@ static void follow_input(sw_monitor *monitor, const sw_model *model, bool replay
             waiting += (size_t)got;
             if (!got && waiting) text[waiting++] = '\n';
             int64_t before = latest;
-            size_t used = push_lines(monitor, model, &reader, text, waiting, &latest);
+            size_t used = push_lines(monitor, model, &lines, text, waiting, &latest);
             memmove(text, text + used, waiting -= used);
             if (latest != before) heard = microseconds();
         }
@@ -134,10 +134,9 @@ static void follow_input(sw_monitor *monitor, const sw_model *model, bool replay
     }
     sw_monitor_tick(monitor, SW_END_OF_LOG);
     report(monitor, model);
-    if (reader.unreadable)
+    if (lines.unreadable)
         fprintf(stderr, "note: line %llu: skipped %llu cut-off or unreadable line(s)\n",
-                (unsigned long long)reader.first_unreadable_line,
-                (unsigned long long)reader.unreadable);
+                (unsigned long long)lines.first_unreadable, (unsigned long long)lines.unreadable);
     if (!sw_monitor_grid(monitor)->seen)
         fail("standard input",
              "no frame matched the built-in vehicle; check the bus and use candump -L");

@@ -47,9 +47,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
 
     sw_frame frames[FRAMES];
-    sw_candump reader = {0};
+    sw_lines lines = {0};
     size_t count =
-        sw_candump_read(&reader, (const char *)data, size, &(size_t){sizeof rules}, frames, FRAMES);
+        sw_candump_read(&lines, (const char *)data, size, &(size_t){sizeof rules}, frames, FRAMES);
     for (size_t at = sizeof rules; count < FRAMES && at + sizeof *frames <= size;
          at += sizeof *frames)
         memcpy(&frames[count++], data + at, sizeof *frames);

@@ -17,7 +17,7 @@ static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 int main(void) {
     static uint8_t memory[SW_KIT_MONITOR_BYTES];
-    static sw_candump reader;
+    static sw_lines lines;
     static char line[256];
     sw_monitor *monitor;
     sw_frame frame;
@@ -32,13 +32,12 @@ int main(void) {
     for (bool more = true; more;) {
         more = fgets(line, sizeof line, log) != NULL;
         if (!more) sw_monitor_tick(monitor, SW_END_OF_LOG);
-        if (more && !sw_candump_read(&reader, line, strlen(line), &(size_t){0}, &frame, 1))
-            continue;
+        if (more && !sw_candump_read(&lines, line, strlen(line), &(size_t){0}, &frame, 1)) continue;
         uint32_t ticks = SYSTICK[2];
         if (more) sw_monitor_push_frame(monitor, &frame);
         push = most(push, instructions_since(ticks));
         for (;;) {
-            int painted = reader.lines % 4 == 1 ? PAINTED_WORDS : 0; /* a sample's first frame */
+            int painted = lines.count % 4 == 1 ? PAINTED_WORDS : 0; /* a sample's first frame */
             for (int i = 1; i <= painted; i++) top[-i] = PAINT;
             ticks = SYSTICK[2];
             sw_status status = sw_monitor_assess(monitor, &a);

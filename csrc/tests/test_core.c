@@ -171,12 +171,12 @@ static const sw_rule STEERING = {.scale = 0.1,
 static void test_candump(void) {
     const char text[] =
         "(12.5) can0 025#FF9C\n (12.6)  can1  025   [2]  00 01\n(12.7) can0 025#R\n(12.";
-    sw_candump reader = {0};
+    sw_lines lines = {0};
     sw_decoder decoder;
     sw_frame frames[4];
     sw_row rows[4];
-    CHECK(sw_candump_read(&reader, text, sizeof text - 1, &(size_t){0}, frames, 4) == 2);
-    CHECK(reader.without_data == 1 && frames[1].bus == 1 && frames[1].time == 12600000);
+    CHECK(sw_candump_read(&lines, text, sizeof text - 1, &(size_t){0}, frames, 4) == 2);
+    CHECK(lines.without_data == 1 && frames[1].bus == 1 && frames[1].time == 12600000);
     CHECK(sw_decoder_init(&decoder, &STEERING, 1) == SW_OK);
     CHECK(sw_decode(&decoder, frames, 2, rows) == 1 && rows[0].values[SW_STEERING_ANGLE] == -10.0f);
 }

@@ -13,7 +13,7 @@ from wheel.wheelfile import WheelFile
 
 import steerwake
 from steerwake.core.errors import InputError
-from steerwake.csrc.binding import builder
+from steerwake.csrc.binding import BEYOND_THE_CORE, builder
 from steerwake.export.cross.compiler import Compiler
 from steerwake.export.cross.kit import CSRC
 
@@ -41,7 +41,7 @@ def _extension(compiler: Compiler, core: Sequence[Path]) -> Path:
     (headers / "pyconfig.h").write_text(_PYCONFIG)
     with contextlib.redirect_stdout(io.StringIO()):
         builder.emit_c_code(str(source))
-    objects = compiler.objects([source, CSRC / "linux/profile.c"], f"-I{headers}", f"-I{CSRC}")
+    objects = compiler.objects([source, *BEYOND_THE_CORE], f"-I{headers}", f"-I{CSRC}")
     return compiler.link([*objects, *core], compiler.work / "_native.abi3.so", "-shared")
 
 

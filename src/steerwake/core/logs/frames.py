@@ -26,15 +26,7 @@ class FrameSource:
     buses: list[str] = field(default_factory=list)  # a frame's bus is an index into these
     counts: Counter[str] = field(default_factory=Counter)
     epoch: int = 0  # as in Log
-    first_unreadable: int | None = None  # a line
-
-    def skip(self, lines: list[int], count: int | None = None) -> None:
-        """Counts unreadable lines: these, or `count` from the first of these on."""
-        if lines:
-            self.counts["unreadable"] += count or len(lines)
-            self.first_unreadable = min(*lines, self.first_unreadable or lines[0])
-        if self.counts["unreadable"] > 100_000 + self.counts["frames"]:
-            self.conclude()
+    first_unreadable: int = 0  # a line
 
     def conclude(self) -> None:
         unreadable, where = self.counts["unreadable"], f"{self.path}, line {self.first_unreadable}"

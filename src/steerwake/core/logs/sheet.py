@@ -24,10 +24,10 @@ class Sheet:
     header_line: int
     next_row: list[str]  # the first below the header that is not empty, which may hold units
 
-    def chunks(self, wanted: list[int], width: int = 0) -> Iterator[pl.DataFrame]:
+    def chunks(self, wanted: list[int]) -> Iterator[pl.DataFrame]:
         """The columns at these positions, as text, named by position."""
         # One column more than the header has, to notice a row that has spilled over.
-        width = width or len(self.header)
+        width = len(self.header)
         names = [str(position) for position in range(width + 1)]
         blocks = text_blocks(self.path)
         first = "".join(next(blocks).split("\n", self.header_line)[self.header_line :])

@@ -1,0 +1,32 @@
+/* Parsers of other tools' text logs, which only the Python package needs. Each works as
+ * sw_candump_read does, given what Python found in the file's header. */
+#ifndef SW_LOGS_H
+#define SW_LOGS_H
+
+#include "steerwake.h"
+
+typedef struct sw_asc {
+    int base;      /* of ids and data */
+    bool relative; /* each time counts from the line before */
+    int64_t time;
+} sw_asc;
+
+size_t sw_asc_read(sw_asc *asc, sw_lines *lines, const char *text, size_t length, size_t *next,
+                   sw_frame *frames, size_t capacity);
+
+/* A frame a line, in columns: PEAK's TRC, and SavvyCAN's CSV. */
+typedef struct sw_columns {
+    /* As in TRC's $COLUMNS: O time, T type, B bus, I id, l length or L its code, and last D data.
+     * E says whether the id is extended, as five digits do in TRC. Others are skipped. */
+    char letters[64];
+    char separator; /* a space stands for any run of them */
+    uint64_t header_lines;
+    int64_t start;
+    int64_t whole_unit, decimal_unit; /* microseconds in a time without and with a fraction */
+    int first_bus;
+} sw_columns;
+
+size_t sw_columns_read(sw_columns *columns, sw_lines *lines, const char *text, size_t length,
+                       size_t *next, sw_frame *frames, size_t capacity);
+
+#endif

@@ -1,0 +1,36 @@
+/* libFuzzer on the parsers of ASC, TRC and SavvyCAN. Each line must be accounted for at most once,
+ * and each frame must be a possible one. */
+#include <stdlib.h>
+
+#include "../logs/logs.h"
+
+enum { FRAMES = 16 };
+
+static void check(const sw_lines *lines, const sw_frame *frames, size_t count) {
+    if (count + lines->without_data + lines->events + lines->unreadable > lines->count) abort();
+    for (const sw_frame *frame = frames; frame < frames + count; frame++)
+        if (frame->length > SW_MAX_PAYLOAD || !lines->buses[frame->bus][0] ||
+            llabs(frame->time) >= SW_MAX_TIME || (frame->id & ~SW_EXTENDED_ID) >> 29)
+            abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *text = (const char *)data;
+    sw_frame frames[FRAMES];
+    sw_asc ascs[] = {{.base = 16}, {.base = 10, .relative = true}};
+    sw_columns tables[] = {{"NOTBIdRLD", ' ', 0, INT64_C(1) << 50, 1000, 1000, 1},
+                           {"OIE-BlD", ',', 0, 0, 1, 1000000, 0},
+                           {"BOIElD", '\t', 1, 0, 1, 1000000, 0}};
+    for (size_t i = 0; i < sizeof ascs / sizeof *ascs; i++) {
+        sw_lines lines = {0};
+        size_t count = sw_asc_read(&ascs[i], &lines, text, size, &(size_t){0}, frames, FRAMES);
+        check(&lines, frames, count);
+    }
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        sw_lines lines = {0};
+        size_t count =
+            sw_columns_read(&tables[i], &lines, text, size, &(size_t){0}, frames, FRAMES);
+        check(&lines, frames, count);
+    }
+    return 0;
+}
