@@ -10,6 +10,7 @@ from steerwake.train.metrics import summarise
 from steerwake.train.replay import Record
 
 QUICKLY = ("--jobs", 1, "--window", 128, "--steps", 4, "--max-weights", 3000, "--max-features", 60)
+SIGNED = 100  # drivers, on whom chance varies by 0.05
 
 
 def record(driver, truth, predicted, alerts):
@@ -77,15 +78,18 @@ def test_every_driver_is_scored_by_a_model_that_never_saw_them(cli, simulated, t
 
 @pytest.fixture(scope="module")
 def awake_drivers(tmp_path_factory):
-    """Each has a plain signature, in the size and pace of their steering, and none tires."""
+    """Each has a plain signature, in the size and pace of four signals, and none tires."""
     folder, rng = tmp_path_factory.mktemp("signatures"), np.random.default_rng(0)
     time = np.arange(1200) / 10
-    for driver in range(150):
-        habits = rng.uniform(0, 2, (6, 1)) * np.sin(time * rng.uniform(0.3, 6, (6, 1)))
-        angle = habits.sum(axis=0) + rng.normal(0, 0.1, len(time))
-        pl.DataFrame({"time": time, "steering_angle": angle}).write_parquet(
-            folder / f"{driver}.parquet"
-        )
+
+    def habits(size):
+        waves = np.sin(2 * np.pi * time * rng.integers(1, 13, (4, 1)) / 12.8)
+        return size * (0.1 ** rng.random((4, 1)) * waves).sum(axis=0)
+
+    sizes = {"steering_angle": 3, "yaw_rate": 1.5, "accel_lat": 0.5, "accel_long": 0.5}
+    for driver in range(SIGNED):
+        signals = {signal: habits(size) for signal, size in sizes.items()}
+        pl.DataFrame({"time": time} | signals).write_parquet(folder / f"{driver}.parquet")
     return folder
 
 
@@ -97,7 +101,7 @@ def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     """The third case is a leak on purpose, which shows that the test would notice one."""
     monkeypatch.setattr("steerwake.train.evaluation._MOST_FOLDS", 4)
     rows = pl.DataFrame(
-        [(d, s) for d in range(150) for s in (0, 60)], ["driver", "start"], orient="row"
+        [(d, s) for d in range(SIGNED) for s in (0, 60)], ["driver", "start"], orient="row"
     )
     labels, leak = (
         (rows["driver"] % 2).replace_strict({0: "awake", 1: "fatigued"}),
@@ -109,10 +113,9 @@ def test_labels_that_say_nothing_about_fatigue_score_at_chance(
         label=labels.shuffle(0) if labelled_by == "shuffle" else labels,
         driver=pl.col("driver") + 1000 * leak * pl.col("start"),
     ).write_csv(tmp_path / "trips.csv")
-    score = evaluate(cli, tmp_path / "trips.csv", tmp_path, "--no-baselines", *QUICKLY)[
-        "balanced_accuracy"
-    ]
-    assert score > 0.6 if leak else abs(score - 0.5) < 0.1  # chance varies by 0.04 here
+    options = ("--no-baselines", "--jobs", 1, "--window", 128, "--steps", 4, "--max-weights", 8000)
+    score = evaluate(cli, tmp_path / "trips.csv", tmp_path, *options)["balanced_accuracy"]
+    assert score > 0.7 if leak else abs(score - 0.5) < 0.1
 
 
 def test_a_given_model_is_scored_on_what_it_emits(cli, swing_file, tmp_path):
