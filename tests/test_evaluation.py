@@ -38,6 +38,7 @@ def test_figures_worked_by_hand():
     assert metrics["balanced_accuracy"] == pytest.approx((6 / 7 + 4 / 10) / 2)
     assert (metrics["missed_rate"], metrics["false_rate"]) == (0.6, 1 / 7)
     assert metrics["levels"]["fatigued"] == {"precision": 0.8, "recall": 0.4}
+    assert metrics["auc"] == pytest.approx((6 / 7 + 4 / 9) / 2)
     assert metrics["coverage"] == 14 / 18
     assert (metrics["false_alerts"], metrics["false_alerts_per_hour"]) == (1, pytest.approx(10))
     assert metrics["seconds_to_alert"] == [180, None]
@@ -99,7 +100,7 @@ def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     cli, awake_drivers, tmp_path, labelled_by, monkeypatch
 ):
     """The third case is a leak on purpose, which shows that the test would notice one."""
-    monkeypatch.setattr("steerwake.train.evaluation._MOST_FOLDS", 4)
+    monkeypatch.setattr("steerwake.train.cross_validation._MOST_FOLDS", 4)
     rows = pl.DataFrame(
         [(d, s) for d in range(SIGNED) for s in (0, 60)], ["driver", "start"], orient="row"
     )

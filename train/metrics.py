@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
-from sklearn.metrics import roc_auc_score
 
+from steerwake.core.native import Floats
 from steerwake.core.signals import LEVELS
 from steerwake.train.dataset import Indices
 from steerwake.train.labels import UNLABELLED
@@ -56,6 +56,11 @@ def _interval(records: Sequence[Record]) -> list[float] | None:
     return list(np.percentile(_balanced(np.tensordot(draws, counts, 1)), [2.5, 97.5]).tolist())
 
 
+def _auc(higher: Floats, lower: Floats) -> float | None:
+    pairs = len(higher) * len(lower)
+    return float(stats.mannwhitneyu(higher, lower).statistic) / pairs if pairs else None
+
+
 def classification(records: Sequence[Record]) -> dict[str, Any]:
     counts = _confusion(records)
     rated = [record.scored & (record.predicted >= 0) for record in records]
@@ -67,7 +72,7 @@ def classification(records: Sequence[Record]) -> dict[str, Any]:
         "balanced_accuracy": float(_balanced(counts)),
         "balanced_accuracy_interval": _interval(records),
         "accuracy": _share(np.trace(counts), counts.sum()),
-        "auc": float(roc_auc_score(tired, belief)) if 0 < tired.sum() < len(tired) else None,
+        "auc": _auc(belief[tired], belief[~tired]),
         "levels": {
             LEVELS[level]: {
                 "precision": _share(row[level], counts[:, level].sum()),

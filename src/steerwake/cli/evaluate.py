@@ -45,7 +45,7 @@ def command(
 
     with extra("train"):
         from steerwake.core.trips import read_trips
-        from steerwake.train.evaluation import cross_validate, score_model
+        from steerwake.train.evaluation import score_model
         from steerwake.train.report import evaluation_report, headlines
         from steerwake.train.workers import open_workers
 
@@ -55,6 +55,9 @@ def command(
     if model:
         evaluation = score_model(listed, load(model))
     else:
+        with extra("train"):
+            from steerwake.train.cross_validation import cross_validate
+
         with open_workers(jobs, scheduler, output) as workers:
             evaluation = cross_validate(listed, *settings_of(given), workers, _quantized, baselines)
     write_whole(

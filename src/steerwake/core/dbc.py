@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ from steerwake.core.native import ffi, lib
 from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle import Source, Vehicle
 
-_MESSAGE = re.compile(r"^\s*BO_\s+(\d+)", re.MULTILINE)
-_ANNOTATION = re.compile(r'^\s*(?:BA_\s+"[^"]*"\s+(?:BO_|SG_)|VAL_)\s+(\d+)\s[^;]*;', re.MULTILINE)
+_MESSAGE = re.compile(r"^[ \t]*BO_\s+(\d+)", re.MULTILINE)
+_ANNOTATION = re.compile(
+    r'^[ \t]*(?:BA_\s+"[^"]*"\s+(?:BO_|SG_)|VAL_)\s+(\d+)\s[^;]*;', re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -30,26 +33,29 @@ class DbcSignal:
         return f"{self.message.name}.{self.signal.name}"
 
 
+@lru_cache(maxsize=8)  # every trip of a fleet names the same few files, and parsing takes seconds
+def _parse(path: Path, content: str, j1939: bool) -> list[DbcSignal]:
+    # Real files annotate messages that they do not define, and cantools refuses those.
+    defined = set(_MESSAGE.findall(content))
+    content = _ANNOTATION.sub(
+        lambda note: note[0] if note[1] in defined else "\n" * note[0].count("\n"), content
+    )
+    database = Database(strict=False)
+    try:
+        database.add_dbc_string(content)
+    except Exception as error:  # cantools lets its parser's own errors through
+        raise InputError(f"{path}: is not a readable DBC: {error}") from error
+    j1939 |= bool(re.search(r'BA_\s+"ProtocolType"\s+"J1939"', content))
+    return [
+        DbcSignal(each, signal, each.is_extended_frame and (j1939 or each.protocol == "j1939"))
+        for each in database.messages
+        for signal in each.signals
+    ]
+
+
 def read_dbc(paths: Iterable[Path], j1939: bool = False) -> list[DbcSignal]:
-    found: dict[str, DbcSignal] = {}
-    for path in paths:
-        content = read_text(path, 1 << 26)
-        # Real files annotate messages that they do not define, and cantools refuses those.
-        defined = set(_MESSAGE.findall(content))
-        orphans = {m[0] for m in _ANNOTATION.finditer(content) if m[1] not in defined}
-        for orphan in orphans:
-            content = content.replace(orphan, "\n" * orphan.count("\n"))
-        database = Database(strict=False)
-        try:
-            database.add_dbc_string(content)
-        except Exception as error:  # cantools lets its parser's own errors through
-            raise InputError(f"{path}: is not a readable DBC: {error}") from error
-        says_j1939 = j1939 or bool(re.search(r'BA_\s+"ProtocolType"\s+"J1939"', content))
-        for message in database.messages:
-            is_j1939 = message.is_extended_frame and (says_j1939 or message.protocol == "j1939")
-            signals = (DbcSignal(message, signal, is_j1939) for signal in message.signals)
-            found |= {entry.name: entry for entry in signals}
-    return list(found.values())
+    entries = (entry for path in paths for entry in _parse(path, read_text(path, 1 << 26), j1939))
+    return list({entry.name: entry for entry in entries}.values())
 
 
 def decode_table(vehicle: Vehicle, catalogue: list[DbcSignal] | None = None) -> DecodeTable:

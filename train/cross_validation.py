@@ -1,0 +1,121 @@
+"""Nested cross-validation by driver."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from steerwake.core.errors import InputError, quietly
+from steerwake.core.native import Floats
+from steerwake.core.trips import Trip
+from steerwake.edge import Model
+from steerwake.edge.pipeline import Pipeline
+from steerwake.edge.trained import Trained
+from steerwake.train.baselines import baseline_probabilities
+from steerwake.train.dataset import Dataset
+from steerwake.train.evaluation import Evaluation, evaluation_of
+from steerwake.train.loading import load_dataset, require_every_level
+from steerwake.train.recipes import RECIPES, Plan
+from steerwake.train.replay import Record, replay
+from steerwake.train.splits import folds_of
+from steerwake.train.training import train
+from steerwake.train.workers import Workers, progress
+
+_MOST_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class _Fold:
+    provenance: dict[str, Any]
+    records: list[Record]
+    baselines: dict[str, list[Record]]
+
+
+def _substituted(record: Record, trip: int, held_out: Dataset, probabilities: Floats) -> Record:
+    """The record with a baseline's latest answer wherever the monitor had one."""
+    own = held_out.rows["trip"] == trip
+    latest = np.searchsorted(held_out.rows["time"][own], record.times, side="right") - 1
+    rated = (record.predicted >= 0) & (latest >= 0)
+    answers = np.full_like(record.probabilities, np.nan)
+    answers[rated] = probabilities[own][latest[rated]]
+    return replace(
+        record, probabilities=answers, predicted=np.where(rated, answers.argmax(axis=1), -1)
+    )
+
+
+def cross_validate(
+    trips: Sequence[Trip],
+    pipeline: Pipeline,
+    plan: Plan,
+    workers: Workers,
+    deploy: Callable[[Trained], Model],
+    with_baselines: bool,
+) -> Evaluation:
+    """`deploy` gives the quantized model that a vehicle would run."""
+    dataset = paper_dataset = load_dataset(trips, pipeline, plan.recipe)
+    paper_plan = replace(plan, recipe=RECIPES["paper"])
+    if with_baselines and plan != paper_plan:
+        with quietly():
+            paper_dataset = load_dataset(trips, pipeline, paper_plan.recipe)
+    folds = folds_of(dataset, _MOST_FOLDS, plan.seed)
+    if folds.by != "driver":
+        raise InputError(
+            f"{trips[0].listed_in}: accuracy counts only on unseen drivers, "
+            "so each level needs two drivers or more"
+        )
+    groups = [
+        {dataset.drivers[i] for i in np.unique(dataset.rows["driver"][mask])}
+        for _, mask in folds.masks
+    ]
+    # A driver who gave no sequence is still scored.
+    groups[0] |= set(dataset.drivers).difference(*groups)
+
+    def run(drivers: set[str]) -> _Fold:
+        def split(data: Dataset) -> tuple[Dataset, Dataset]:
+            held_out = np.isin(data.rows["driver"], [data.drivers.index(name) for name in drivers])
+            return data[~held_out], data[held_out]
+
+        require_every_level(split(dataset)[0], f"{trips[0].listed_in} without {', '.join(drivers)}")
+        trained = train(split(dataset)[0], plan, workers)
+        model, levels = deploy(trained), dataset.pipeline.levels
+        with quietly():
+            records = {
+                i: replay(trip, model, levels)
+                for i, trip in enumerate(trips)
+                if trip.driver in drivers
+            }
+        baselines = {}
+        if with_baselines:
+            training, held_out = split(paper_dataset)
+            paper = trained if plan == paper_plan else train(training, paper_plan, workers)
+            for name, answers in baseline_probabilities(
+                training, held_out, paper, plan.seed, workers
+            ).items():
+                baselines[name] = [
+                    _substituted(record, i, held_out, answers) for i, record in records.items()
+                ]
+        facts = {"held_out": sorted(drivers), "alert_threshold": trained.pipeline.alert_threshold}
+        return _Fold(trained.provenance | facts, list(records.values()), baselines)
+
+    # Folds overlap, so that the workers stay busy while one waits for its slowest whale.
+    threads = ThreadPoolExecutor(min(len(groups), workers.count))
+    try:
+        done: list[_Fold] = list(
+            progress("folds", len(groups), threads.map(run, sorted(groups, key=min)))
+        )
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    baselines = {
+        name: [r for fold in done for r in fold.baselines[name]] for name in done[0].baselines
+    }
+    return evaluation_of(
+        trips,
+        [record for fold in done for record in fold.records],
+        baselines,
+        [],
+        method=f"nested cross-validation over {len(done)} folds of drivers, of the int8 monitor",
+        plan=asdict(plan),
+        folds=[fold.provenance for fold in done],
+    )
