@@ -4,19 +4,22 @@
 #ifdef SW_HAS_X86
 #include <cpuid.h>
 
-static bool has_avx2(void) {
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_FMA) || !(c & bit_OSXSAVE)) return false;
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    bool system_saves_ymm = (a & 6) == 6;
-    return system_saves_ymm && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
-}
-#endif
+/* Each counts only with all before it. */
+typedef enum x86_level { SSE2, AVX2, AVX_VNNI, AVX512 } x86_level;
 
-#ifdef SW_HAS_AVX_VNNI
-static bool has_avx_vnni(void) {
-    unsigned a, b, c, d;
-    return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & bit_AVXVNNI);
+static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+static x86_level level_of_cpu(void) {
+    const unsigned ymm_state = 0x06, zmm_state = 0xE6, avx_vnni = 1 << 4, avx512_vnni = 1 << 11;
+    unsigned a, b, c, d, saved_by_system, unused;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_FMA | bit_OSXSAVE)) return SSE2;
+    __asm__("xgetbv" : "=a"(saved_by_system), "=d"(d) : "c"(0));
+    if (!has_all(saved_by_system, ymm_state) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) ||
+        !(b & bit_AVX2))
+        return SSE2;
+    if (!__get_cpuid_count(7, 1, &a, &unused, &unused, &d) || !(a & avx_vnni)) return AVX2;
+    bool wide = has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ) && (c & avx512_vnni);
+    return wide && has_all(saved_by_system, zmm_state) ? AVX512 : AVX_VNNI;
 }
 #endif
 
@@ -28,11 +31,13 @@ static bool has_dot_product(void) { return getauxval(AT_HWCAP) >> 20 & 1; }
 #endif
 
 const sw_kernels *sw_kernels_at(int rank) {
-#ifdef SW_HAS_AVX_VNNI
-    if (has_avx_vnni() && rank-- == 0) return &sw_avx_vnni;
-#endif
 #ifdef SW_HAS_X86
-    if (has_avx2() && rank-- == 0) return &sw_avx2;
+    x86_level level = level_of_cpu();
+#ifdef SW_HAS_AVX_VNNI
+    if (level >= AVX512 && rank-- == 0) return &sw_avx512;
+    if (level >= AVX_VNNI && rank-- == 0) return &sw_avx_vnni;
+#endif
+    if (level >= AVX2 && rank-- == 0) return &sw_avx2;
     if (rank-- == 0) return &sw_sse2;
 #endif
 #ifdef SW_HAS_NEON_DOT

@@ -40,7 +40,7 @@ static void rate_moments(const sw_model *model, const float *window, float *mome
     int samples = model->header->window - 1;
     float hertz = (float)model->header->millihertz / 1000.0f;
     for (int i = 0; i < samples; i++) scratch[i] = (window[i + 1] - window[i]) * hertz;
-    model->kernels->moments(scratch, samples, moments, scratch + sw_padded(samples));
+    model->kernels->moments(scratch, samples, moments, scratch + sw_padded(samples, SW_PAD));
 }
 
 static float presses_a_minute(const sw_header *header, const float *window) {

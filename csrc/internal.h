@@ -16,9 +16,10 @@
 /* A signal is missing after this long without a sample. */
 #define SW_HOLD (5 * SW_SECOND / 2)
 
-/* Arrays are padded for the widest vector, so that images and sizes are the same on every CPU. */
-enum { SW_PAD = 8 };
-static inline int sw_padded(int count) { return (count + SW_PAD - 1) / SW_PAD * SW_PAD; }
+/* Images and sizes are the same on every CPU. Scratch is padded for the widest vector, and a layer
+ * for half of it, as its padding costs flash. */
+enum { SW_PAD = 16, SW_LAYER_PAD = 8 };
+static inline int sw_padded(int count, int pad) { return (count + pad - 1) / pad * pad; }
 
 static inline float *sw_align(void *memory) {
     return (float *)(void *)((char *)memory + (-(uintptr_t)memory & (SW_PAD * sizeof(float) - 1)));
@@ -35,7 +36,7 @@ enum { SW_BANDS = 8, SW_DEPTH = 3, SW_TAPS = 12, SW_MOMENT_COUNT = 7 };
 
 static inline int sw_halved(int length) { return (length + SW_TAPS - 1) / 2; }
 /* Room for a node of the packet tree, its mirrored ends, and a vector loop that runs over. */
-static inline int sw_node_room(int length) { return sw_padded(length) + 6 * SW_PAD; }
+static inline int sw_node_room(int length) { return sw_padded(length, SW_PAD) + 3 * SW_PAD; }
 
 struct sw_kernels {
     const char *name;
@@ -67,7 +68,7 @@ struct sw_kernels {
 #endif
 #endif
 
-extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_avx_vnni, sw_neon, sw_neon_dot;
+extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_avx_vnni, sw_avx512, sw_neon, sw_neon_dot;
 
 /* ---- Stages ---- */
 

@@ -7,7 +7,7 @@
 
 _Static_assert(sizeof(sw_header) == 96 && sizeof(sw_input) == 8, "these are file formats");
 
-enum { SECTION_ALIGNMENT = 32 };
+enum { SECTION_ALIGNMENT = 64 };
 
 /* zlib's CRC-32, by halves of a byte to keep the table small. */
 static uint32_t crc32(uint32_t crc, const uint8_t *bytes, size_t length) {
@@ -52,8 +52,9 @@ static bool header_is_valid(const sw_header *header) {
                  header->alert_threshold >= 0.01f && header->alert_threshold <= 0.99f;
     for (int layer = 0; layer < SW_MAX_LAYERS; layer++) {
         uint32_t units = header->units[layer];
-        valid &=
-            layer < header->layers ? within(units, 1, SW_MAX_UNITS) && units % SW_PAD == 0 : !units;
+        valid &= layer < header->layers
+                     ? within(units, 1, SW_MAX_UNITS) && units % SW_LAYER_PAD == 0
+                     : !units;
     }
     for (int signal = 0; signal < SW_ANALOG_SIGNALS; signal++)
         valid &= header->least_swing[signal] >= 0.0f &&
@@ -101,7 +102,7 @@ static sw_matrix matrix(reader *image, int rows, int columns) {
 
 static void read_network(sw_model *model, reader *image) {
     const sw_header *header = model->header;
-    int width = sw_padded(header->inputs);
+    int width = sw_padded(header->inputs, SW_LAYER_PAD);
     model->center = floats(image, width, ANY_FINITE);
     model->gain = floats(image, width, ANY_FINITE);
     for (int layer = 0; layer < header->layers; layer++) {

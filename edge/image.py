@@ -16,7 +16,7 @@ from steerwake.edge.features import Input
 from steerwake.edge.kernels import DEFAULT, kernels_named
 from steerwake.edge.pipeline import Pipeline
 
-_ALIGNMENT = 32
+_ALIGNMENT = 64
 _NO_TESTS = (np.empty(0, np.float32), np.empty(0, np.float32))
 
 
@@ -34,7 +34,8 @@ def pack_image(
         *(part.tobytes() for part in (*network, *tests)),
         trained_on,
     ]
-    body = b"".join(section + bytes(-len(section) % _ALIGNMENT) for section in sections)
+    body = bytes(-ffi.sizeof("sw_header") % _ALIGNMENT)
+    body += b"".join(section + bytes(-len(section) % _ALIGNMENT) for section in sections)
     least_swing, most_swing = zip(*pipeline.swings, strict=True)
     header = ffi.new(
         "sw_header *",

@@ -14,6 +14,7 @@ from steerwake.export import convert
 models = [
     swing_model(window=32, hop=2, steps=2),
     random_trained(0, 9, (8, 16), 2, window=40, hop=1),
+    random_trained(0, 5, (16,), 3, window=47, hop=1),
 ]
 images = [convert(trained, Path("seed.swb"))[0] for trained in models]
 images.append(pack_image(Pipeline(10, 48, 1, 2, motion_inputs(["yaw_rate", "brake"], 10, 48))))

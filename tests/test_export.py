@@ -49,6 +49,7 @@ def runtimes(trained, suffix):
     levels=st.integers(2, 3),
 )
 @example(seed=0, inputs=1, units=[1, 256, 3, 9], steps=1, levels=2)
+@example(seed=0, inputs=21, units=[128, 48], steps=7, levels=3)  # fits the widest vectors
 def test_any_shape_and_extreme_input_stays_close_to_float(
     suffix, seed, inputs, units, steps, levels
 ):

@@ -29,7 +29,17 @@ static void multiply(const sw_matrix *matrix, const int8_t *x, float *out) {
     for (; row < matrix->rows; row += LANES) multiply_tile(matrix, x, row, 1, out);
 }
 
+/* The widest vectors fit only some layers, and leave other networks to SW_NARROWER. */
+INLINE bool lanes_fit(const sw_header *header) {
+    for (int layer = 0; layer < header->layers; layer++)
+        if (header->units[layer] % LANES) return false;
+    return true;
+}
+
 static bool project(const sw_model *model, const float *features, float *gates, float *scratch) {
+#ifdef SW_NARROWER
+    if (!lanes_fit(model->header)) return SW_NARROWER.project(model, features, gates, scratch);
+#endif
     int inputs = model->header->inputs;
     int8_t *quantized = (int8_t *)scratch;
     vf not_finite = vf_zero();
@@ -76,6 +86,12 @@ static void softmax(float *values, int n) {
 static void network(const sw_model *model, const float *projected, int first, float *probabilities,
                     float *attention, float *scratch) {
     const sw_header *header = model->header;
+#ifdef SW_NARROWER
+    if (!lanes_fit(header)) {
+        SW_NARROWER.network(model, projected, first, probabilities, attention, scratch);
+        return;
+    }
+#endif
     int steps = header->steps, widest = sw_widest_layer(model), units = 0;
     float *from_input = scratch, *from_state = from_input + 3 * widest;
     /* A row a step, after a row of zeros to start from. Each layer overwrites the one below. */

@@ -50,7 +50,7 @@ static void motion_features(const sw_input *inputs, int count, const float *wind
         /* A table in order of octave and variant shares the most work, but any order is right. */
         if (wanted != width) sizes_lag = 0;
         if (wanted < width || !width) {
-            for (int k = 0; k < samples + SW_PAD; k += LANES)
+            for (int k = 0; k < samples + LANES; k += LANES)
                 vf_store(smooth + k,
                          (k < samples ? vf_load_upto(window + k, samples - k, 0.0f) : vf_zero()) -
                              vf_all(window[0]));

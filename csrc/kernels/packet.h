@@ -12,7 +12,7 @@ INLINE float tap(bool high, int index) {
     return index % 2 ? -LOW_PASS[SW_TAPS - 1 - index] : LOW_PASS[SW_TAPS - 1 - index];
 }
 
-enum { LEAD = 2 * SW_PAD, MIRRORED = SW_TAPS - 2 };
+enum { LEAD = SW_PAD, MIRRORED = SW_TAPS - 2 };
 
 typedef struct packet_tree {
     int length[SW_DEPTH + 1], room[SW_DEPTH + 1];

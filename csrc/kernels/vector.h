@@ -1,5 +1,5 @@
 /* The vector layer. `vf` is LANES floats and `vi` is LANES 32-bit integers; + - * / work on both.
- * The including file chooses with SW_USE_AVX2, SW_USE_SSE2 or SW_USE_NEON, or gets plain C. */
+ * The including file chooses with SW_USE_AVX512, _AVX2, _SSE2 or _NEON, or gets plain C. */
 #include "../internal.h"
 
 #ifdef __clang__
@@ -13,7 +13,9 @@
 #define UNROLLED
 #endif
 
-#if defined(SW_USE_AVX2) || defined(SW_USE_SSE2)
+#if defined(SW_USE_AVX512)
+#include "vector_avx512.h"
+#elif defined(SW_USE_AVX2) || defined(SW_USE_SSE2)
 #include "vector_x86.h"
 #elif defined(SW_USE_NEON)
 #include "vector_neon.h"
@@ -30,8 +32,8 @@ INLINE vf vf_load(const float *from) {
 /* For a value with several uses. On x86, compilers would load it again for each. */
 INLINE vf vf_load_once(const float *from) {
     vf v = vf_load(from);
-#if defined(SW_USE_AVX2)
-    __asm__("" : "+x"(v));
+#if defined(SW_USE_AVX2) || defined(SW_USE_AVX512)
+    __asm__("" : "+v"(v));
 #endif
     return v;
 }
@@ -67,7 +69,7 @@ INLINE vf vf_load_upto(const float *from, int left, float filler) {
 
 /* Zeroes the lanes from `left` on. */
 INLINE vf vf_first(vf v, int left) {
-    static const float index[SW_PAD] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const float index[SW_PAD] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return left >= LANES ? v : vf_if_greater(vf_all((float)left), vf_load(index), v);
 }
 

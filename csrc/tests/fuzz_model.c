@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         ((sw_header *)(void *)image)->length = (uint32_t)size;
     sw_model model;
     if (sw_model_open(&model, image, size) == SW_OK) {
-        const sw_kernels *chosen = sw_kernels_at(model.header->crc >> 1 & 3);
+        const sw_kernels *chosen = sw_kernels_at((int)(model.header->crc >> 1 & 7));
         if (chosen) model.kernels = chosen;
         run(&model);
     }

@@ -62,7 +62,7 @@ typedef struct image {
 
 static void *add_section(image *model, size_t size) {
     void *start = (char *)model->words + model->length;
-    model->length += (size + 31) / 32 * 32;
+    model->length += (size + 63) / 64 * 64;
     return start;
 }
 

@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from steerwake.export.cross.compiler import Compiler
 
 _LIBRARY_STACK = 128  # for memcpy, expf and soft doubles, whose frames we cannot see
-_KERNELS = ("scalar", "sse2", "avx2", "avx_vnni", "neon", "neon_dot")
+_KERNELS = ("scalar", "sse2", "avx2", "avx_vnni", "avx512", "neon", "neon_dot")
 _CALL_KERNELS = ("features", "monitor", "network")  # through the table, so with no relocation
 _MAIN_LOOP = (
     "sw_kit_start",
