@@ -31,7 +31,8 @@ static size_t lay_out(sw_monitor *monitor, char *base, const sw_model *model, ui
     monitor->queue = reserve(&memory, monitor->queue_size * sizeof(sw_row));
     monitor->rings = reserve(&memory, ring_floats * sizeof(float));
     monitor->taints = reserve(&memory, header->window);
-    monitor->sequence = reserve(&memory, (size_t)(header->steps * header->inputs) * sizeof(float));
+    monitor->sequence =
+        reserve(&memory, (size_t)(sw_windows_kept(header) * header->inputs) * sizeof(float));
     monitor->projected = reserve(&memory, sw_projected_size(model) * sizeof(float));
     monitor->attention = reserve(&memory, header->steps * sizeof(float));
     monitor->scratch =

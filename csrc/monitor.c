@@ -109,7 +109,8 @@ static void take_window(sw_monitor *monitor, int64_t time) {
         monitor->swings[signal] = sw_swing(signal, window, header->window);
         sw_health_observe_swing(&monitor->health, header, signal, monitor->swings[signal]);
     }
-    float *features = monitor->sequence + trip->sequence_next * header->inputs;
+    float *features =
+        monitor->sequence + trip->sequence_next % sw_windows_kept(header) * header->inputs;
     sw_table_features(model, monitor->scratch, features, sw_align(monitor->scratch + offset));
     /* A window serves in `steps` sequences, and meets the input weights once. */
     if (header->layers)
@@ -222,9 +223,10 @@ void sw_monitor_conclude(sw_monitor *monitor, const float *probabilities,
 
 sw_status sw_monitor_sequence(const sw_monitor *monitor, int windows, float *sequence) {
     const sw_header *header = monitor->model.header;
-    if (windows < 0 || windows > monitor->trip.windows) return SW_BAD_ARGUMENT;
+    int kept = sw_windows_kept(header);
+    if (windows < 0 || windows > monitor->trip.windows || windows > kept) return SW_BAD_ARGUMENT;
     for (int age = windows; age > 0; age--, sequence += header->inputs) {
-        int slot = (monitor->trip.sequence_next - age + header->steps) % header->steps;
+        int slot = (monitor->trip.sequence_next - age + kept) % kept;
         memcpy(sequence, monitor->sequence + slot * header->inputs,
                header->inputs * sizeof *sequence);
     }

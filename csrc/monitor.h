@@ -40,11 +40,16 @@ struct sw_monitor {
 
     float *rings;     /* [signals][window] */
     uint8_t *taints;  /* [window]: how unlike lane keeping each row is */
-    float *sequence;  /* a ring of [steps][inputs] */
-    float *projected; /* the same ring after the first layer's input weights */
+    float *sequence;  /* a ring of [sw_windows_kept][inputs] */
+    float *projected; /* a ring of `steps` windows, after the first layer's input weights */
     float *attention;
     float *scratch;
 };
+
+/* A network in the core has no more use for a window's features once they are projected. */
+static inline int sw_windows_kept(const sw_header *header) {
+    return header->layers ? 1 : header->steps;
+}
 
 /* Takes one grid row. SW_IDLE unless an assessment is due. */
 sw_status sw_monitor_observe(sw_monitor *monitor, const sw_row *row, sw_assessment *assessment);

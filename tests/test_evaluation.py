@@ -137,6 +137,22 @@ def test_a_given_model_is_scored_on_what_it_emits(cli, swing_file, tmp_path):
     assert (metrics["false_alerts"], metrics["alerted_within_3_minutes"]) == (0, 1)
 
 
+def test_one_profile_serves_every_trip_and_a_notice_is_given_once(cli, swing_file, tmp_path):
+    time = np.arange(2000) / 10
+    for name in "abc":
+        pl.DataFrame({"time": time, "wheel": np.sin(time), "gps_speed": 90}).write_csv(
+            tmp_path / name
+        )
+    (tmp_path / "trips.csv").write_text("log,driver,kss\na,1,3\nb,2,3\nc,3,8\n")
+    (tmp_path / "car.toml").write_text(
+        '[signals]\nsteering_angle = { from = "wheel", unit = "deg" }'
+    )
+    options = ("--model", swing_file, "--vehicle", tmp_path / "car.toml")
+    said = cli("evaluate", tmp_path / "trips.csv", "-o", tmp_path, *options).stderr.splitlines()
+    assert [line.split(": ")[1] for line in said] == [str(tmp_path / "a"), "2 more log(s)"]
+    assert json.loads((tmp_path / "metrics.json").read_text())["coverage_after_warm_up"] == 1
+
+
 def test_one_driver_cannot_be_cross_validated(cli, simulated, tmp_path):
     trips = pl.read_csv(simulated).with_columns(
         log=f"{simulated.parent}/" + pl.col("log"), driver=pl.lit("me")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steerwake.core.errors import InputError, notices, quietly
+from steerwake.core.errors import InputError, notices, quietly, without_repeats
 from steerwake.core.logs import Log, open_log
 from steerwake.core.native import MICROSECONDS, Floats, Rows, joined
 from steerwake.core.signals import ANALOG, LEVELS, SIGNALS
@@ -92,10 +92,12 @@ def _sequences(trip: Trip, windows: Windows, pipeline: Pipeline) -> Rows:
 
 def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Dataset:
     base = replace(base, levels=level_count(trips))
-    extracted = [
-        _extract(trip, base, recipe, None) for trip in progress("reading", len(trips), trips)
-    ]
+    with without_repeats():
+        extracted = [
+            _extract(trip, base, recipe, None) for trip in progress("reading", len(trips), trips)
+        ]
     signals = _common_signals(trips, extracted)
+    notices.info("training on %s", ", ".join(signals))
     with quietly():
         for index, trip in enumerate(trips):
             if extracted[index].signals != signals:

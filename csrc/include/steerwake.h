@@ -256,7 +256,8 @@ void sw_monitor_take_over(sw_monitor *monitor, const sw_monitor *other);
 sw_status sw_monitor_replay(sw_monitor *monitor, const sw_row *rows, size_t count, size_t *next,
                             sw_assessment *assessment);
 
-/* Copies the features of the latest windows, oldest first, to [windows][inputs]. */
+/* Copies the features of the latest windows, oldest first, to [windows][inputs]. A model with
+ * its own network keeps only the last. */
 sw_status sw_monitor_sequence(const sw_monitor *monitor, int windows, float *sequence);
 
 /* Completes an assessment after SW_NEEDS_NETWORK. */

@@ -191,19 +191,24 @@ static void test_monitor(const sw_model *model) {
     sw_assessment last = {0};
     sw_frame frame = {.id = 0x25, .length = 2};
     int64_t first_level = 0;
+    float sequence[STEPS][INPUTS] = {{0}};
     for (; frame.time < 110000000; frame.time += 20000) {
         frame.data[1] = (uint8_t)(40.0f + 30.0f * noise());
         sw_monitor_push_frame(monitor, &frame);
-        while (sw_monitor_assess(monitor, &last) == SW_OK)
+        while (sw_monitor_assess(monitor, &last) == SW_OK) {
             if (!first_level && last.level >= 0) first_level = last.time;
+            if (!last.new_window) continue;
+            memmove(sequence, sequence + 1, sizeof sequence - sizeof *sequence);
+            sw_monitor_sequence(monitor, 1, sequence[STEPS - 1]);
+        }
     }
     CHECK(first_level == (33 + 4 * 10 - 1) * 100000);
     CHECK(last.state == SW_MONITORING && last.alert == SW_ADVISORY);
 
     /* The stream, which reuses its first layer's products, gives what the whole sequence gives. */
-    float sequence[STEPS * INPUTS], whole[LEVELS], *scratch = floats(sw_predict_scratch(model));
-    CHECK(sw_monitor_sequence(monitor, STEPS, sequence) == SW_OK);
-    sw_predict(model, sequence, 1, whole, NULL, scratch);
+    float whole[LEVELS], *scratch = floats(sw_predict_scratch(model));
+    CHECK(sw_monitor_sequence(monitor, STEPS, *sequence) == SW_BAD_ARGUMENT);
+    sw_predict(model, *sequence, 1, whole, NULL, scratch);
     CHECK(near(whole, last.probabilities, LEVELS, 0.0f));
 
     sw_monitor_tick(monitor, frame.time + 2900000);

@@ -51,7 +51,7 @@ def command(
 
     if output.is_file():
         raise InputError(f"{output}: is a file; give a folder")
-    listed = read_trips(trips)
+    listed = read_trips(trips, given["vehicle"])
     if model:
         evaluation = score_model(listed, load(model))
     else:

@@ -10,7 +10,7 @@ from steerwake.cli import options
 @options.output("The export: .swb, .onnx or .tflite.")
 @click.option("--float", "keep_float", is_flag=True, help="Keep the weights in float32.")
 def command(model: Path, output: Path, keep_float: bool) -> None:
-    """Quantize a trained .swm model for a runtime, and verify it there."""
+    """Quantize a .swm model for a runtime, and verify it there."""
     from steerwake.edge.backends import read_model_file
     from steerwake.edge.trained import Trained
     from steerwake.export import export

@@ -34,6 +34,9 @@ def training(command: Command) -> Command:
     for option in reversed(
         [
             click.option(
+                "--vehicle", metavar="PROFILE", help="For the trips that name no vehicle profile."
+            ),
+            click.option(
                 "--recipe",
                 type=click.Choice(["default", "paper"]),
                 default="default",

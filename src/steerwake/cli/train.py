@@ -29,6 +29,7 @@ def train_to(
     plan: "Plan",
     jobs: int | None = None,
     scheduler: str | None = None,
+    vehicle: str | None = None,
 ) -> "Trained":
     from steerwake.core.files import write_whole
 
@@ -37,7 +38,7 @@ def train_to(
         from steerwake.train.loading import load_dataset
         from steerwake.train.workers import open_workers
 
-        dataset = load_dataset(read_trips(trips), pipeline, plan.recipe)
+        dataset = load_dataset(read_trips(trips, vehicle), pipeline, plan.recipe)
         from steerwake.train.report import training_report
         from steerwake.train.training import train
 
@@ -67,6 +68,6 @@ def command(
     """Train a model on the labelled trips of a trips.csv."""
     if output.suffix.lower() != ".swm":
         raise InputError(f"{output}: a trained model's name ends in .swm; export makes the others")
-    trained = train_to(output, trips, *settings_of(given), jobs, scheduler)
+    trained = train_to(output, trips, *settings_of(given), jobs, scheduler, given["vehicle"])
     click.echo(f"{output}: {describe(trained)}")
     click.echo("For its accuracy on drivers it has never seen, run steerwake evaluate.", err=True)

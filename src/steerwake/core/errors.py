@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from threading import get_ident
@@ -45,17 +46,45 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
 
 
 @contextmanager
+def _holding_back(holds: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Of this thread's notices, only those that it does not hold are given."""
+    thread = get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        return record.thread != thread or not holds(record)
+
+    notices.addFilter(passes)
+    try:
+        yield
+    finally:
+        notices.removeFilter(passes)
+
+
+@contextmanager
 def quietly() -> Iterator[list[str]]:
-    """Collects this thread's notices instead of giving them, as when a log is read again."""
-    thread, collected = get_ident(), []
+    """Collects notices instead of giving them, as when a log is read again."""
+    collected = []
 
     def collect(record: logging.LogRecord) -> bool:
-        if record.thread == thread:
-            collected.append(record.getMessage())
-        return record.thread != thread
+        collected.append(record.getMessage())
+        return True
 
-    notices.addFilter(collect)
-    try:
+    with _holding_back(collect):
         yield collected
-    finally:
-        notices.removeFilter(collect)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """A notice that holds for many files is given for the first, and counted for the rest."""
+    counts: Counter[str] = Counter()
+
+    def is_repeat(record: logging.LogRecord) -> bool:
+        fact = record.getMessage().split(": ", 1)[-1]
+        counts[fact] += 1
+        return counts[fact] > 1
+
+    with _holding_back(is_repeat):
+        yield
+    for fact, count in counts.items():
+        if count > 1:
+            notices.warning("%d more log(s): %s", count - 1, fact)

@@ -121,7 +121,7 @@ def _column_of(name: str) -> tuple[str | None, float]:
     return _BY_NAME.get(squash(name)), 1.0
 
 
-def read_trips(path: Path) -> list[Trip]:
+def read_trips(path: Path, default_vehicle: str | None = None) -> list[Trip]:
     table = _read_cells(path)
     trips: dict[tuple[Path, str], Trip] = {}
     for row in table:
@@ -136,7 +136,8 @@ def read_trips(path: Path) -> list[Trip]:
             vehicle = str(beside(path, vehicle))
         # "D01" and "d01" are one person, who must never be on both sides of a split.
         driver = folded(row["driver"])
-        described = Trip(path, log, driver, vehicle, folded(row.get("source") or "unknown"))
+        source = folded(row.get("source") or "unknown")
+        described = Trip(path, log, driver, vehicle or default_vehicle, source)
         trip = trips.setdefault((log.resolve(), driver), described)
         if (trip.vehicle, trip.source) != (described.vehicle, described.source):
             raise InputError(f"{where}: vehicle and source must be the same on all rows of a log")

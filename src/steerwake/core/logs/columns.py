@@ -88,7 +88,7 @@ def map_signals(
             'speed = { from = "NAME", unit = "km/h" } under [signals]'
         )
     if unused and not vehicle.sources:
-        notices.warning("%s: not used: %s", where, listing)
+        notices.warning("%s: not used: %s. A vehicle profile can map them", where, listing)
     return mapped
 
 
