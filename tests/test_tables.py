@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steerwake.core.errors import InputError
+from steerwake.core.files import read_text
 from steerwake.core.logs import open_log
 from steerwake.core.native import joined
 from steerwake.core.trips import read_trips
@@ -182,6 +183,15 @@ def test_utf_8_that_begins_far_into_a_file(tmp_path):
     (tmp_path / "a.csv").touch()
     (tmp_path / "trips.csv").write_text(TRIPS + "\n" * 70_000 + "a.csv,José,awake,,\n")
     assert read_trips(tmp_path / "trips.csv")[-1].driver == "josé"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@given(name=st.text("岛谅并仅éüЖ✅", min_size=1, max_size=9), rows=st.sampled_from([1, 9000]))
+@settings(max_examples=25)
+def test_any_script_is_read_as_written(tmp_path, encoding, name, rows):
+    content = f"{name},{name}\n" * rows
+    (tmp_path / "a").write_text(content, encoding)
+    assert set(read_text(tmp_path / "a", 1 << 20).splitlines()) == {f"{name},{name}"}
 
 
 def test_one_driver_in_two_spellings_is_one_driver(spans):

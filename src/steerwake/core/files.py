@@ -19,7 +19,7 @@ LONGEST_LINE = 1 << 16
 BLOCK = 1 << 22
 # Real logs shrink about tenfold, and constant ones a hundredfold.
 MOST_EXPANSION = 400
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits: nearly all bytes fit the last
 
 
 class _Unzipped(gzip.GzipFile):
@@ -52,10 +52,11 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 def open_text(path: Path) -> IO[str]:
     with open_bytes(path) as file:
-        match = charset_normalizer.from_bytes(
-            file.read(LONGEST_LINE), cp_isolation=_ENCODINGS, threshold=math.inf
-        ).best()
-    encoding = match.encoding if match else "utf_8"
+        head = file.read(LONGEST_LINE)
+    if len(head) == LONGEST_LINE:  # to whole lines, as half a character would rule UTF-8 out
+        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
     return io.TextIOWrapper(open_bytes(path), encoding.replace("utf_8", "utf_8_sig"), "replace")
 
 
