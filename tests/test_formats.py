@@ -138,9 +138,10 @@ def test_can_fd_and_empty_frames(tmp_path, kind):
     ]
 
 
+@pytest.mark.filterwarnings("error")
 def test_asc_in_decimal_with_negative_and_relative_times(tmp_path):
     (tmp_path / "a").write_text(
-        "date Mo Okt 2 08:00:00 2023\nbase dec  timestamps relative\n"
+        "date Mo Okt 2 08:00:00 MESZ 2023\nbase dec  timestamps relative\n"
         " -0,5 1 256 Rx d 2 255 10\n 0.25 1 Statistic: D 0\n 0.5 2 256x Tx d 1 7\n"
         " 0.1 1 ErrorFrame\n 0.1 1 256 Rx d 2 300 1\n 0.1 1 256 Rx d 8 1 2"
     )

@@ -172,6 +172,14 @@ def test_bad_input_names_its_place(read, content, message):
         read(content)
 
 
+@pytest.mark.filterwarnings("error")
+def test_odd_clocks_leak_no_warning_from_a_library(read):
+    with pytest.raises(InputError, match="moves 0 s"):
+        read(timed("time", *"5551"))
+    with pytest.raises(InputError, match="is not a time"):
+        read(table("time,speed", "2024-03-31T01:5O9:59:00,90"))
+
+
 def test_long_names_in_any_case_and_pythons_nan(read):
     long = table("time,name,value", "0,speed,90", "1,SPEED,91", "2, Speed ,92")
     assert read(long)[1][:, 1].tolist() == [90, 91, 92]

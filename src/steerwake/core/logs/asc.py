@@ -20,7 +20,7 @@ def _epoch(head: str) -> int:
     found = re.search(r"^date +\w+ +(\w+)( +\d.*)", head, re.MULTILINE | re.IGNORECASE)
     with suppress(ValueError, ArithmeticError):
         if found:
-            began = parser.parse(_GERMAN_MONTHS.get(found[1], found[1]) + found[2])
+            began = parser.parse(_GERMAN_MONTHS.get(found[1], found[1]) + found[2], ignoretz=True)
             return round(began.replace(tzinfo=UTC).timestamp() * MICROSECONDS)
     return 0
 

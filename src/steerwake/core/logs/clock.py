@@ -12,7 +12,7 @@ from steerwake.core.native import MICROSECONDS
 
 DAY = 86400 * MICROSECONDS
 _MOMENT = (
-    r"(?i)^(?P<date>.*?\d)??[\sT_,]*(?P<first>\d{1,2}):(?P<second>\d\d)(?::(?P<third>\d\d))?"
+    r"(?i)^(?P<date>[^:]*?\d)??[\sT_,]*(?P<first>\d{1,2}):(?P<second>\d\d)(?::(?P<third>\d\d))?"
     r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[ap])?(?:\.?m\.?)?\s*(?:z|utc|gmt)?"
     r"(?:(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$"
 )
@@ -69,7 +69,10 @@ def _midnight(date: str, day_first: bool | None, where: str, cure: str) -> int:
     else:
         orders = [False, True] if day_first is None else [day_first]
     try:
-        days = {parser.parse(date, dayfirst=order, default=datetime.min).date() for order in orders}
+        days = {
+            parser.parse(date, dayfirst=order, default=datetime.min, ignoretz=True).date()
+            for order in orders
+        }
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{where}: {date[:40]!r} is not a date; write it as 2024-03-04") from error
     if len(days) > 1:

@@ -82,7 +82,7 @@ class Timeline:
             raise InputError(f"{subject} runs backwards; sort the rows by time, oldest first")
         if (steps == 0).mean() > 0.6 and steps.max() > MICROSECONDS // 10:
             raise InputError(f"{subject} repeats on most rows; save it with fractions of a second")
-        moving = float(np.median(steps[steps > 0])) if steps.any() else 0.0
+        moving = float(np.median(steps[steps > 0])) if steps.max() > 0 else 0.0
         if not _PLAUSIBLE_STEP[0] <= moving <= _PLAUSIBLE_STEP[1] and not self.unit_is_stated:
             raise InputError(
                 f"{subject}, read as seconds, moves {moving / MICROSECONDS:g} s a sample. "
