@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from models import random_trained
 from reference import reference_features
-from timing import Result, command, seconds_of
+from timing import against_best, command
 
+from steerwake.core.logs import open_log
 from steerwake.core.signals import ANALOG
-from steerwake.edge import load
+from steerwake.edge import Monitor, load
 from steerwake.edge.features import paper_inputs
 from steerwake.export import export
 from steerwake.train.simulate import write_drive
@@ -37,11 +38,10 @@ def results(folder):
     trained = replace(trained, pipeline=replace(trained.pipeline, inputs=inputs))
     for suffix in ("swb", "onnx"):
         export(trained, folder / f"long.{suffix}")
-    ours = min(
-        seconds_of(lambda: command("monitor", folder / "long.swb", table, "--json"))
-        for _ in range(3)
-    )
-    theirs = seconds_of(lambda: peer(table, load(folder / "long.onnx")))
-    yield Result(
-        "monitor, 10 hours of 100 Hz Parquet", ours, "Polars, PyWavelets, ONNX Runtime", theirs
-    )
+    model, theirs = load(folder / "long.swb"), load(folder / "long.onnx")
+    peers = {"Polars, PyWavelets, ONNX Runtime": lambda: peer(table, theirs)}
+    for job, ours in {
+        "Monitor.replay": lambda: list(Monitor(model).replay(open_log(table))),
+        "monitor": lambda: command("monitor", folder / "long.swb", table, "--json"),
+    }.items():
+        yield against_best(f"{job}, 10 hours of 100 Hz Parquet", ours, peers, rounds=3)
