@@ -5,6 +5,7 @@ and compares held-out scores too, with random search and TPE at the same budget.
 """
 
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -131,19 +132,29 @@ def splits(trips, signals=SIGNALS):
     return [(dataset[a].compact(), dataset[b]) for a, b in folds_of(dataset, 3, PLAN.seed).masks]
 
 
-def results(folder):
-    split = splits(simulate(folder / "trips.csv", range(6), 30, 1, 10), ["steering_angle"])[0]
+@contextmanager
+def warm_workers(split):
+    """So that the first route does not pay for every worker's imports."""
     with open_workers() as workers:
-        ours, theirs = (run_route(name, *split, workers)[0] for name in ("steerwake", "stock"))
-    yield Result(
-        "selection and search, simulated, steering alone", ours, "RFECV, then mealpy's WOA", theirs
-    )
+        run_route("steerwake", *split, workers)
+        yield workers
+
+
+def results(folder):
+    trips = simulate(folder / "trips.csv", range(6), 30, 1, 10)
+    cases = {"six signals": splits(trips)[0], "one signal": splits(trips, ["steering_angle"])[0]}
+    with warm_workers(cases["one signal"]) as workers:
+        for case, split in cases.items():
+            ours, theirs = (run_route(name, *split, workers)[0] for name in ("steerwake", "stock"))
+            job = f"selection and search, simulated, {case}"
+            yield Result(job, ours, "RFECV, then mealpy's WOA", theirs)
 
 
 if __name__ == "__main__":
     trips, *names = sys.argv[1:]
-    with open_workers() as workers:
-        for fold, split in enumerate(splits(Path(trips))):
+    folds = splits(Path(trips))
+    with warm_workers(folds[0]) as workers:
+        for fold, split in enumerate(folds):
             for name in names or ROUTES:
                 seconds, error, score = run_route(name, *split, workers)
                 print(
