@@ -14,7 +14,7 @@ class CoreMonitor:
     """After each step of `replay`, `report` holds an assessment."""
 
     def __init__(self, image: Image, mapped: Iterable[str], allow_simulated: bool = False) -> None:
-        self._image = image
+        self._image = image  # the C monitor points into it
         options = ffi.new(
             "sw_options *",
             {"mapped": signal_bits(mapped), "queue": 1, "allow_simulated": allow_simulated},

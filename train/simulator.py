@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.signal import lfilter
 
+from steerwake.core.signals import LEVELS
+
 Series = NDArray[np.float64]
 
-LEVELS = ("awake", "fatigued", "very_fatigued")
 STEP_S = 0.1  # of the closed loop, whatever the logging rate
 SENSOR_HZ = 100.0
 WARM_UP_S = 30.0  # driven before time 0, so that a log does not open with a transient
