@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from steerwake.train.simulator import LEVELS, _simulate_motion, simulate_drive
+from steerwake.core.signals import LEVELS
+from steerwake.train.simulator import _simulate_motion, simulate_drive
 
 RATE = 50
 

@@ -51,7 +51,8 @@ TARGETS = {
 
 def _zig(*arguments: object) -> None:
     command = [str(Path(ziglang.__file__).with_name("zig")), *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Zig's cache of the C library, which takes 40 s to build, depends on the working directory.
+    result = subprocess.run(command, capture_output=True, text=True, check=False, cwd="/")
     if result.returncode:
         raise InputError(f"the compiler failed: {result.stderr.strip()[-2000:]}")
 

@@ -53,7 +53,7 @@ def _holding_back(holds: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
     def passes(record: logging.LogRecord) -> bool:
         return record.thread != thread or not holds(record)
 
-    notices.addFilter(passes)
+    notices.filters.insert(0, passes)  # the innermost decides first
     try:
         yield
     finally:
