@@ -68,6 +68,7 @@ static inline bool find_bus(sw_lines *lines, cursor name, size_t length, uint8_t
         while (same < length && known[same] == name[same]) same++;
         if (same == length && !known[length]) return true;
     }
+    lines->too_many_buses = true;
     return false;
 }
 

@@ -215,6 +215,14 @@ def test_a_refusal_names_the_cause(cli, tmp_path, content, message):
     assert message in cli("inspect", tmp_path / "log", "--vehicle", "j1939", status=2).stderr
 
 
+@pytest.mark.parametrize("kind", ["log", "asc", "blf", "trc", "savvycan"])
+def test_a_log_of_too_many_buses_is_refused(tmp_path, kind):
+    messages = [can.Message(1.7e9, 1, False, channel=f"can{n}", data=b"1") for n in range(33)]
+    assert len(frames_of(save(messages[:32], tmp_path, kind))[1].buses) == 32
+    with pytest.raises(InputError, match="over 32 buses"):
+        frames_of(save(messages, tmp_path, kind))
+
+
 def test_other_tools_files_read_as_python_can_reads_them(shared):
     files = [
         path

@@ -202,6 +202,12 @@ def test_any_script_is_read_as_written(tmp_path, encoding, name, rows):
     assert set(read_text(tmp_path / "a", 1 << 20).splitlines()) == {f"{name},{name}"}
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_long_file_whose_lines_end_in_a_carriage_return(tmp_path, encoding):
+    (tmp_path / "a").write_bytes(("José,5°\r" * 20_000).encode(encoding))
+    assert set(read_text(tmp_path / "a", 1 << 20).splitlines()) == {"José,5°"}
+
+
 def test_one_driver_in_two_spellings_is_one_driver(spans):
     assert len(spans(TRIPS.replace("d1,a", "José,a").replace("d1,v", "JOSE\u0301,v"))) == 2
 

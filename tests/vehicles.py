@@ -51,7 +51,7 @@ def _screen_line(m):
 
 
 def _savvycan_line(m):
-    cells = (round(m.timestamp * 1e6), _id(m), m.is_extended_id, "Rx", m.channel[-1], len(m.data))
+    cells = (round(m.timestamp * 1e6), _id(m), m.is_extended_id, "Rx", m.channel[3:], len(m.data))
     return ",".join(map(str, cells)).lower() + f",{m.data.hex(',')},\n"
 
 

@@ -279,6 +279,7 @@ typedef struct sw_lines {
     char buses[SW_MAX_BUSES][SW_BUS_NAME];
     uint64_t count, without_data, events; /* without data are remote and error frames */
     uint64_t unreadable, first_unreadable;
+    bool too_many_buses; /* lines of the others count as unreadable */
 } sw_lines;
 
 /* Reads whole lines from text[*next], in log or screen form. Returns the number of frames. */

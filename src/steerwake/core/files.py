@@ -54,7 +54,7 @@ def open_text(path: Path) -> IO[str]:
     with open_bytes(path) as file:
         head = file.read(LONGEST_LINE)
     if len(head) == LONGEST_LINE:  # to whole lines, as half a character would rule UTF-8 out
-        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
+        head = head[: (max(map(head.rfind, b"\r\n")) + 1) // 2 * 2]
     matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
     encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
     return io.TextIOWrapper(open_bytes(path), encoding.replace("utf_8", "utf_8_sig"), "replace")

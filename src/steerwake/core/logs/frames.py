@@ -47,10 +47,13 @@ class FrameSource:
             indices[number] = self.bus_index(f"can{number}")
         return indices.take(numbers.astype(np.intp))
 
+    def too_many_buses(self) -> InputError:
+        return InputError(f"{self.path}: has over {lib.SW_MAX_BUSES} buses; split it")
+
     def bus_index(self, name: str) -> int:
         if name not in self.buses:
             if len(self.buses) == lib.SW_MAX_BUSES:
-                raise InputError(f"{self.path}: has over {lib.SW_MAX_BUSES} buses; split it")
+                raise self.too_many_buses()
             self.buses.append(name)
         return self.buses.index(name)
 

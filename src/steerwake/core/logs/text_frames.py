@@ -24,6 +24,8 @@ def parse_lines(
             frames = np.empty(1 << 15, FRAME)
             target = ffi.from_buffer("sw_frame[]", frames)
             count = parser(*layout, lines, content, len(content), position, target, len(frames))
+            if lines.too_many_buses:
+                raise source.too_many_buses()
             source.buses[:] = filter(None, map(text, lines.buses))
             yield frames[:count]
         source.counts["without_data"], source.counts["events"] = lines.without_data, lines.events

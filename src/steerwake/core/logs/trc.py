@@ -20,7 +20,7 @@ def read(source: FrameSource) -> Iterator[Frames]:
     version = header.get("FILEVERSION", "1.0")
     letters = header.get("COLUMNS", _OLD_COLUMNS.get(version, "")).replace(",", "")
     began = header.get("STARTTIME", str(_DAYS_TO_1970)).replace(",", ".")
-    known = len(letters) < 20 and re.fullmatch(r"\w*O\w*I\w*[lL]\w*D", letters, re.ASCII)
+    known = re.fullmatch(r"[A-Za-z]*O[A-Za-z]*I[A-Za-z]*[lL][A-Za-z]*D", letters)
     if not known or len(set(letters)) < len(letters) or not re.fullmatch(r"\d{1,6}(\.\d*)?", began):
         raise InputError(
             f"{source.path}: its TRC header (version {version}) is damaged or unknown; "
