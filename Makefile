@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch]) csrc/binding.py
 
-.PHONY: demo test test-c lint bench fuzz install lock clean
+.PHONY: demo test test-c lint bench fuzz seeds install lock clean
 
 demo: install
 	$(BIN)/steerwake demo demo
@@ -38,8 +38,10 @@ build/test_core: $(C_FILES)
 SECONDS ?= 600
 fuzz: fuzz-model fuzz-stream fuzz-logs
 
-fuzz-%: build/fuzz_% install
+seeds: install
 	$(BIN)/python tests/fuzz_seeds.py build/corpus
+
+fuzz-%: build/fuzz_% seeds
 	$< -max_total_time=$(SECONDS) -max_len=20000 -timeout=60 -artifact_prefix=build/ -verbosity=0 -print_final_stats=1 build/corpus/$*
 
 .PRECIOUS: build/fuzz_%

@@ -32,8 +32,7 @@ static bool read_time(cursor *at, int64_t *time) {
 
 static bool read_byte(cursor *at, sw_frame *frame) {
     int high = hex_digit((*at)[0]), low = high < 0 ? -1 : hex_digit((*at)[1]);
-    if (low < 0 || frame->length == SW_MAX_PAYLOAD) return false;
-    frame->data[frame->length++] = (uint8_t)(high << 4 | low);
+    if (low < 0 || !append_byte(high << 4 | low, frame)) return false;
     *at += 2;
     return true;
 }
@@ -75,7 +74,7 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
     int digits = read_digits(&at, 16, 8, &id);
     if (digits == 0) return UNREADABLE;
     if (id & error_flag) return WITHOUT_DATA;
-    frame->id = (uint32_t)id | (digits > 4 || id > 0x7FF ? SW_EXTENDED_ID : 0);
+    frame->id = frame_id(id, digits > 4);
 
     line_kind kind = take(&at, '#') ? read_log_payload(at, frame) : read_screen_payload(at, frame);
     return kind == DATA && !find_bus(lines, bus, bus_length, &frame->bus) ? UNREADABLE : kind;

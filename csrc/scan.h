@@ -59,6 +59,16 @@ static inline int64_t read_millionths(cursor *at) {
 
 static inline bool is_a_time(int64_t time) { return -SW_MAX_TIME < time && time < SW_MAX_TIME; }
 
+static inline uint32_t frame_id(int64_t id, bool extended) {
+    return (uint32_t)id | (extended || id > 0x7FF ? SW_EXTENDED_ID : 0);
+}
+
+static inline bool append_byte(int64_t value, sw_frame *frame) {
+    if (value < 0 || value > 255 || frame->length == SW_MAX_PAYLOAD) return false;
+    frame->data[frame->length++] = (uint8_t)value;
+    return true;
+}
+
 static inline bool find_bus(sw_lines *lines, cursor name, size_t length, uint8_t *bus) {
     if (length == 0 || length >= SW_BUS_NAME) return false;
     for (*bus = 0; *bus < SW_MAX_BUSES; ++*bus) {

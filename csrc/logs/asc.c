@@ -5,15 +5,7 @@
  */
 #include "frame.h"
 
-/* These two take a whole word, and the space after it, or nothing. */
-static bool take_word(cursor *at, const char *wanted) {
-    cursor end = *at;
-    if (!take_text(&end, wanted) || in_word(*end)) return false;
-    skip_word(at);
-    return true;
-}
-
-/* -1 if it is none. With `extended`, it may end in an x. */
+/* Like take_word, and -1 if it is no number. With `extended`, it may end in an x. */
 static int64_t take_number(cursor *at, int base, bool *extended) {
     cursor end = *at;
     int64_t number;
@@ -26,10 +18,7 @@ static int64_t take_number(cursor *at, int base, bool *extended) {
 }
 
 static bool take_direction(cursor *at) {
-    static const char *const spellings[] = {"Rx", "Tx", "RX", "TX", "rx", "tx"};
-    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-        if (take_word(at, spellings[i])) return true;
-    return false;
+    return take_any_word(at, (const char *[]){"Rx", "Tx", "RX", "TX", "rx", "tx", NULL});
 }
 
 static bool read_data(cursor at, int base, int64_t length, sw_frame *frame) {

@@ -44,10 +44,7 @@ static int64_t read_time(const sw_columns *columns, cursor *at, bool quoted) {
 }
 
 static bool type_has_data(cursor at) {
-    static const char types[][3] = {"DT", "Rx", "Tx", "FD", "FB", "FE", "BI"};
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-        if (take_text(&at, types[i])) return !in_word(*at);
-    return false;
+    return take_any_word(&at, (const char *[]){"DT", "Rx", "Tx", "FD", "FB", "FE", "BI", NULL});
 }
 
 static int64_t length_of(int64_t code) {

@@ -1,4 +1,4 @@
-/* A frame from the numbers on its line. */
+/* What the parsers in this folder share. */
 #include "../scan.h"
 
 #include "logs.h"
@@ -11,14 +11,8 @@ static inline line_kind address(sw_lines *lines, int64_t bus, int64_t id, bool e
     char name[] = "can255";
     size_t length = bus > 99 ? 6 : bus > 9 ? 5 : 4;
     for (size_t i = length; i > 3; bus /= 10) name[--i] = (char)('0' + bus % 10);
-    frame->id = (uint32_t)id | (extended || id > 0x7FF ? SW_EXTENDED_ID : 0);
+    frame->id = frame_id(id, extended);
     return find_bus(lines, name, length, &frame->bus) ? DATA : UNREADABLE;
-}
-
-static inline bool append_byte(int64_t value, sw_frame *frame) {
-    if (value < 0 || value > 255 || frame->length == SW_MAX_PAYLOAD) return false;
-    frame->data[frame->length++] = (uint8_t)value;
-    return true;
 }
 
 static inline bool take_text(cursor *at, const char *wanted) {
@@ -27,4 +21,18 @@ static inline bool take_text(cursor *at, const char *wanted) {
         if (!take(&end, *wanted++)) return false;
     *at = end;
     return true;
+}
+
+/* A whole word and the space after it, or nothing. */
+static inline bool take_word(cursor *at, const char *wanted) {
+    cursor end = *at;
+    if (!take_text(&end, wanted) || in_word(*end)) return false;
+    skip_word(at);
+    return true;
+}
+
+/* NULL ends the list. */
+static inline bool take_any_word(cursor *at, const char **words) {
+    while (*words && !take_word(at, *words)) words++;
+    return *words != NULL;
 }

@@ -9,9 +9,10 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from steerwake.export.cross.compiler import Compiler
+from steerwake.export.cross.kit import CSRC
 
 _LIBRARY_STACK = 128  # for memcpy, expf and soft doubles, whose frames we cannot see
-_KERNELS = ("scalar", "sse2", "avx2", "avx_vnni", "avx512", "neon", "neon_dot")
+_KERNELS = tuple(source.stem for source in CSRC.glob("kernels/*.c"))
 _CALL_KERNELS = ("features", "monitor", "network")  # through the table, so with no relocation
 _MAIN_LOOP = (
     "sw_kit_start",
