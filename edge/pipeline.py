@@ -9,6 +9,12 @@ from steerwake.core.signals import ANALOG, SIGNALS
 from steerwake.edge.features import Input
 
 ANY_SWING = ((0.0, float("inf")),) * len(ANALOG)
+SIMULATED = "simulated"
+
+
+def is_simulated(trained_on: str) -> bool:
+    """Whether one of these sources, which are joined by +, is exactly "simulated"."""
+    return SIMULATED in (source.strip() for source in trained_on.split("+"))
 
 
 @dataclass(frozen=True)
@@ -43,4 +49,4 @@ class Pipeline:
 
     @property
     def simulated(self) -> bool:
-        return "simulated" in self.trained_on
+        return is_simulated(self.trained_on)
