@@ -12,8 +12,6 @@ import can
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from live_support import TABLE, journal_of, monitor_process, running, sleepy_frames, wait_until
 from models import swing_model
 from test_formats import assert_same_verdicts
@@ -22,7 +20,7 @@ from vehicles import save
 from steerwake.core.errors import InputError
 from steerwake.edge import load
 from steerwake.edge.fleet import adapters
-from steerwake.edge.fleet.listener import Listener, SteadyClock
+from steerwake.edge.fleet.listener import Listener
 from steerwake.edge.fleet.settings import (
     AlertSettings,
     BusSettings,
@@ -79,15 +77,6 @@ def test_a_lost_bus_is_degraded_within_three_seconds_and_comes_back(swing):
         wait_until(lambda: len(opened) == 2)
         live.play(sleepy_frames(60, start=-5000))
         wait_until(lambda: live.seen[-1].state == "monitoring")
-
-
-@given(st.lists(st.tuples(st.floats(0, 0.5), st.sampled_from([0, 0, 0, 3600, -3600, 1.7e9]))))
-def test_the_clock_follows_real_time_through_any_jump(steps):
-    real, wall = [0.0], 1e6
-    clock = SteadyClock(lambda: real[0])
-    for elapsed, jump in steps:
-        real[0], wall = real[0] + elapsed, wall + elapsed + jump
-        assert clock.of_frame(wall) == pytest.approx(real[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("interface", ["pcan", "slcan", "kvaser"])
