@@ -44,20 +44,20 @@ def command(
     from steerwake.edge import load
 
     with extra("train"):
-        from steerwake.core.trips import read_trips
         from steerwake.train.evaluation import score_model
         from steerwake.train.report import evaluation_report, headlines
+        from steerwake.train.trip_list import trips_to_score, trips_to_train_on
         from steerwake.train.workers import open_workers
 
     if output.is_file():
         raise InputError(f"{output}: is a file; give a folder")
-    listed = read_trips(trips, given["vehicle"])
     if model:
-        evaluation = score_model(listed, load(model))
+        evaluation = score_model(trips_to_score(trips, given["vehicle"]), load(model))
     else:
         with extra("train"):
             from steerwake.train.cross_validation import cross_validate
 
+        listed = trips_to_train_on(trips, given["vehicle"])
         with open_workers(jobs, scheduler, output) as workers:
             evaluation = cross_validate(listed, *settings_of(given), workers, _quantized, baselines)
     write_whole(

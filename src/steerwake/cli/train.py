@@ -34,11 +34,11 @@ def train_to(
     from steerwake.core.files import write_whole
 
     with extra("train"):
-        from steerwake.core.trips import read_trips
         from steerwake.train.loading import load_dataset
+        from steerwake.train.trip_list import trips_to_train_on
         from steerwake.train.workers import open_workers
 
-        dataset = load_dataset(read_trips(trips, vehicle), pipeline, plan.recipe)
+        dataset = load_dataset(trips_to_train_on(trips, vehicle), pipeline, plan.recipe)
         from steerwake.train.report import training_report
         from steerwake.train.training import train
 

@@ -1,6 +1,7 @@
 """Reading what people save, and writing files whole or not at all."""
 
 import gzip
+import hashlib
 import io
 import math
 import os
@@ -80,6 +81,11 @@ def text_blocks(path: Path) -> Iterator[str]:
             if len(block) - block.rfind("\n") > LONGEST_LINE:
                 raise InputError(f"{path}: has a line over the limit of {LONGEST_LINE} characters")
             yield block
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
