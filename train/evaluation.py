@@ -8,11 +8,11 @@ from steerwake.core.errors import InputError, without_repeats
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
 from steerwake.edge.backends.reference import ReferenceModel
+from steerwake.train.cautions import about_baselines, about_data, about_signals
+from steerwake.train.leaks import overlap_in_copies
 from steerwake.train.metrics import classification, summarise
 from steerwake.train.replay import Record, replay
 from steerwake.train.workers import progress
-
-_CONFOUNDED = 0.15  # balanced accuracy over chance
 
 
 @dataclass(frozen=True)
@@ -29,33 +29,22 @@ def evaluation_of(
     **facts: Any,
 ) -> Evaluation:
     if not any(record.scored.any() for record in records):
-        raise InputError(
-            f"{trips[0].listed_in}: no labelled stretch outlasts the monitor's warm-up"
-        )
-    metrics = summarise(records)
-    others = {name: classification(own) for name, own in baselines.items()}
-    sources = sorted({trip.source for trip in trips})
-    if any("simulated" in source for source in sources):
-        cautions.append(
-            "Simulated data shows that the pipeline works, not that it detects fatigue."
-        )
-    if len(metrics["drivers"]) < 10:
-        cautions.append(
-            f"Only {len(metrics['drivers'])} driver(s): a gap of a few points is noise."
-        )
-    for name, scores in others.items():
-        if (
-            name.endswith("alone")
-            and scores["balanced_accuracy"] > 1 / len(scores["levels"]) + _CONFOUNDED
-        ):
-            cautions.append(
-                f"{name.capitalize()} scores {scores['balanced_accuracy']:.0%}: "
-                "the labels are confounded with it."
-            )
-    return Evaluation(
-        {"cautions": cautions, "sources": sources} | metrics | {"baselines": others} | facts,
-        records,
-    )
+        fault = f"{trips[0].listed_in}: no labelled stretch outlasts the monitor's warm-up"
+        raise InputError(" ".join([f"{fault}; label more driving.", *about_signals(records)]))
+    baseline_scores = {name: classification(own) for name, own in baselines.items()}
+    metrics = {
+        "cautions": [
+            *cautions,
+            *about_signals(records),
+            *about_data(records),
+            *about_baselines(baseline_scores),
+        ],
+        "sources": sorted({trip.source for trip in trips}),
+        **summarise(records),
+        "baselines": baseline_scores,
+        **facts,
+    }
+    return Evaluation(metrics, records)
 
 
 def score_model(trips: Sequence[Trip], model: Model) -> Evaluation:
@@ -72,5 +61,7 @@ def score_model(trips: Sequence[Trip], model: Model) -> Evaluation:
             cautions = [
                 f"The model was trained on {', '.join(sorted(known))}: this is not its accuracy."
             ]
+    if overlap := overlap_in_copies(trips):
+        cautions.append(f"{overlap}. That driving counts twice.")
     method = f"the model {model.identity}, on {model.runtime}"
     return evaluation_of(trips, records, {}, cautions, method=method, folds=[])
