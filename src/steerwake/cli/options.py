@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,6 +9,16 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
+
+
+class Number(click.FloatRange):
+    """The type of every float option, as click's own let nan through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(click.FLOAT.convert(value, param, ctx)):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return super().convert(value, param, ctx)
+
 
 vehicle = click.option("--vehicle", metavar="PROFILE", help="A vehicle profile, or j1939.")
 root = click.option(
@@ -49,7 +60,12 @@ def training(command: Command) -> Command:
                 help="8 whales × 5 generations, or 20 × 20 on three splits.",
             ),
             seed,
-            click.option("--rate", type=float, default=10.0, help="Of the grid, in Hz."),
+            click.option(
+                "--rate",
+                type=Number(min=0, min_open=True),
+                default=10.0,
+                help="Of the grid, in Hz.",
+            ),
             click.option("--window", type=int, default=256, help="Samples in a window."),
             click.option("--hop", type=int, default=50, help="Samples between windows."),
             click.option("--steps", type=int, default=20, help="Windows in a sequence."),

@@ -8,9 +8,9 @@ from steerwake.cli import options
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @click.option("--drivers", type=click.IntRange(1, 10_000), default=8, help="One trip each.")
-@click.option("--minutes", type=click.FloatRange(0.1, 1440), default=30.0, help="Of each trip.")
+@click.option("--minutes", type=options.Number(0.1, 1440), default=30.0, help="Of each trip.")
 @options.seed
-@click.option("--rate", type=click.FloatRange(1, 100), default=50.0, help="Of the logs, in Hz.")
+@click.option("--rate", type=options.Number(1, 100), default=50.0, help="Of the logs, in Hz.")
 @click.option(
     "--format", "suffix", type=click.Choice(["csv", "parquet"]), default="csv", help="Of the logs."
 )
