@@ -5,7 +5,9 @@ from pathlib import Path
 
 from steerwake.core.errors import InputError, extra
 from steerwake.core.files import write_whole
+from steerwake.core.outputs import require_replaceable
 from steerwake.edge.backends import load_bytes
+from steerwake.edge.model_files import is_intact_model
 from steerwake.edge.trained import Trained
 from steerwake.export.quantize import quantize
 from steerwake.export.verify import LARGEST_ERROR, LEAST_AGREEMENT, Verdict, compare
@@ -30,12 +32,19 @@ def convert(trained: Trained, path: Path, keep_float: bool = False) -> tuple[byt
     return content, compare(trained.probabilities[middle:], actual, len(content))
 
 
-def export(trained: Trained, path: Path, keep_float: bool = False) -> Verdict:
+def verified(trained: Trained, path: Path, keep_float: bool = False) -> tuple[bytes, Verdict]:
+    """Like convert, but refuses a file that is too far from the trained model."""
     content, verdict = convert(trained, path, keep_float)
     if not verdict.passed:
         raise InputError(
             f"{path}: not written: {verdict}. It needs {LEAST_AGREEMENT:.1%} and {LARGEST_ERROR}; "
             "export to .onnx or .tflite with --float, or train with another --seed"
         )
+    return content, verdict
+
+
+def export(trained: Trained, path: Path, keep_float: bool = False) -> Verdict:
+    require_replaceable(path, "export", is_intact_model)
+    content, verdict = verified(trained, path, keep_float)
     write_whole(path, content)
     return verdict

@@ -69,6 +69,12 @@ def _page(folds: list[dict[str, Any]], **content: Any) -> str:
     return environment.from_string(template).render(folds=folds, **content)
 
 
+def is_report(path: Path) -> bool:
+    page = path.read_bytes()
+    is_whole = page.startswith(b"<!doctype html>") and page.endswith(b"</html>")
+    return is_whole and b"<title>steerwake: " in page
+
+
 def training_report(trained: Trained) -> str:
     pipeline = trained.pipeline
     fold: dict[str, Any] = trained.provenance | {"alert_threshold": pipeline.alert_threshold}

@@ -8,12 +8,13 @@ from typing import Any
 
 from steerwake.core.dbc import decode_table
 from steerwake.core.errors import InputError, notices
-from steerwake.core.files import replacing
+from steerwake.core.files import naming_a_full_disk
 from steerwake.core.vehicle import Vehicle
 from steerwake.edge import fleet
 from steerwake.edge.backends.native import NativeModel
 from steerwake.edge.fleet.store import require_signals
 from steerwake.export.cross.compiler import TARGETS, Compiler
+from steerwake.export.cross.folder import FOOTPRINT, BuildFolder, names_under
 from steerwake.export.cross.footprint import footprint
 from steerwake.export.cross.kit import CSRC, write_kit
 from steerwake.export.cross.wheel import write_wheel
@@ -23,20 +24,19 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
     """Returns the footprint. Nothing reaches `folder` until all of it is built."""
     if not vehicle.dbc:
         raise InputError(f"{vehicle.path}: names no dbc, so it cannot decode frames")
-    earlier = folder / "footprint.json"
-    same_build = earlier.exists() and f'"{name}"' in earlier.read_text()
-    if folder.exists() and any(folder.iterdir()) and not same_build:
-        raise InputError(f"{folder}: holds other files, which could be lost; choose a new folder")
+    destination = BuildFolder(folder, name)
+    destination.check()
     table, target = decode_table(vehicle), TARGETS[name]
     if model:
         require_signals(model, table.sources, "the model")
     if model and model.pipeline.simulated:
         notices.warning("the model was trained on simulated data, so in a vehicle it never alerts")
 
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, naming_a_full_disk(Path(temporary).parent):
         work, out = Path(temporary), Path(temporary, "out")
         kit = out / "kit"
         monitor_bytes = write_kit(kit, target, model, table)
+        destination.claim(names_under(out))
         core_sources = sorted(set(kit.glob("src/**/*.c")) - set(kit.glob("src/kit*.c")))
         static = Compiler(target.static_triple, target.cpu, work, [kit / "include"])
         core, data = static.objects(core_sources), static.objects(sorted(kit.glob("src/kit*.c")))
@@ -51,8 +51,6 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
             shutil.copytree(CSRC / "include", out / "include")
             shutil.copytree(Path(fleet.__file__).with_name("packaging"), out / "packaging")
             write_wheel(shared, core, target.wheel_platform, out)
-        (out / "footprint.json").write_text(json.dumps(report, indent=1))
-        for built in sorted(path for path in out.rglob("*") if path.is_file()):
-            with replacing(folder / built.relative_to(out)) as draft:
-                shutil.copy(built, draft)
+        (out / FOOTPRINT).write_text(json.dumps(report, indent=1))
+        destination.update_from(out)
     return report

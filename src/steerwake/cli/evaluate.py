@@ -5,7 +5,7 @@ import click
 
 from steerwake.cli import options
 from steerwake.cli.train import settings_of
-from steerwake.core.errors import InputError, extra
+from steerwake.core.errors import extra
 
 if TYPE_CHECKING:
     from steerwake.edge import Model
@@ -38,19 +38,16 @@ def command(
     **given: Any,
 ) -> None:
     """Measure accuracy and alerts on drivers that training never saw."""
-    import json
-
-    from steerwake.core.files import write_whole
     from steerwake.edge import load
 
     with extra("train"):
         from steerwake.train.evaluation import score_model
-        from steerwake.train.report import evaluation_report, headlines
+        from steerwake.train.output_files import EvaluationFiles
+        from steerwake.train.report import headlines
         from steerwake.train.trip_list import trips_to_score, trips_to_train_on
         from steerwake.train.workers import open_workers
 
-    if output.is_file():
-        raise InputError(f"{output}: is a file; give a folder")
+    files = EvaluationFiles(output)
     if model:
         evaluation = score_model(trips_to_score(trips, given["vehicle"]), load(model))
     else:
@@ -60,14 +57,11 @@ def command(
         listed = trips_to_train_on(trips, given["vehicle"])
         with open_workers(jobs, scheduler, output) as workers:
             evaluation = cross_validate(listed, *settings_of(given), workers, _quantized, baselines)
-    write_whole(
-        output / "metrics.json", json.dumps(evaluation.metrics, indent=1, allow_nan=False).encode()
-    )
-    write_whole(output / "report.html", evaluation_report(evaluation).encode())
+    files.write(evaluation)
     for caution in evaluation.metrics["cautions"]:
         click.echo(caution)
     for label, figure in headlines(evaluation.metrics):
         click.echo(f"{label:<30}{figure}")
     for name, scores in evaluation.metrics["baselines"].items():
         click.echo(f"{'baseline: ' + name:<30}{scores['balanced_accuracy']:.1%}")
-    click.echo(f"{'Report':<30}{output / 'report.html'}")
+    click.echo(f"{'Report':<30}{files.report}")

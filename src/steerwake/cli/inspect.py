@@ -1,13 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from steerwake.cli import options
-from steerwake.core.errors import InputError, extra
-
-if TYPE_CHECKING:
-    from steerwake.edge.inspection import Inspection
+from steerwake.core.errors import InputError
 
 
 @click.command()
@@ -33,15 +30,20 @@ def command(
     """Say what a log holds, and check its signs and units."""
     import json
 
-    from steerwake.core.files import write_whole
     from steerwake.core.logs import open_frames
+    from steerwake.core.outputs import Outputs
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge.inspection import inspect, survey_frames, with_signs_mended
 
     if (dbc and vehicle) or (output and not dbc):
         raise InputError("give --vehicle to use a profile, or --dbc (and -o) to draft one")
-    if output and output.exists():
-        raise InputError(f"{output}: exists, and may have been edited; remove it or choose another")
+    if output:
+        outputs = Outputs(output.parent, "inspect")
+        outputs.claim(output)
+    if plot:
+        from steerwake.core.plot import Plot
+
+        picture = Plot(plot)
     if not (dbc or vehicle) and (opened := open_frames(log)):
         survey = survey_frames(*opened)
         click.echo(json.dumps(survey) if as_json else "\n".join(_frame_lines(survey)))
@@ -58,15 +60,17 @@ def command(
             with_signs_mended(profile, inspection), output and output.parent
         )
         if output:
-            write_whole(output, report["profile"].encode())
+            outputs.write(output, report["profile"].encode())
             lines.append(f"\nThe drafted profile is {output}.")
         else:  # as comments, so that all of it can be saved as the profile
-            lines = [f"# {line}".rstrip() for line in "\n".join(lines).splitlines()] + [
-                "",
-                report["profile"],
-            ]
+            comments = [f"# {line}".rstrip() for line in "\n".join(lines).splitlines()]
+            lines = [*comments, "", report["profile"]]
     if plot:
-        _draw(inspection, plot)
+        panels = {
+            f"{signal}  {report['signals'][signal]['unit']}": values
+            for signal, values in inspection.grid.items()
+        }
+        picture.draw(inspection.seconds, panels)
     click.echo(json.dumps(report) if as_json else "\n".join(lines))
 
 
@@ -143,24 +147,3 @@ def _lines(report: dict[str, Any], drafted: bool) -> list[str]:
         )
         lines.append(f"{signal} ({report['signals'][signal]['source']}) is inverted: {cure}.")
     return lines + list(report["notices"])
-
-
-def _draw(inspection: "Inspection", path: Path) -> None:
-    from steerwake.core.files import replacing
-
-    with extra("logs"):
-        from matplotlib.figure import Figure
-    if path.suffix.lower() not in (".png", ".svg", ".pdf") or not inspection.grid:
-        raise InputError(
-            f"{path}: a plot needs a signal to draw, and a name that ends in .png, .svg or .pdf"
-        )
-    figure = Figure((10, 0.6 + 1.2 * len(inspection.grid)), layout="constrained")
-    panels = figure.subplots(len(inspection.grid), sharex=True, squeeze=False)[:, 0]
-    for axes, (signal, values) in zip(panels, inspection.grid.items(), strict=True):
-        axes.plot(inspection.seconds, values, lw=0.8, color="#1f4e79")
-        axes.set_title(
-            f"{signal}  {inspection.report['signals'][signal]['unit']}", loc="left", size=10
-        )
-    panels[-1].set_xlabel("seconds")
-    with replacing(path) as draft:
-        figure.savefig(draft)

@@ -1,10 +1,11 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from steerwake.cli import options
-from steerwake.core.errors import InputError, extra
+from steerwake.core.errors import extra
 
 if TYPE_CHECKING:
     from steerwake.edge.pipeline import Pipeline
@@ -24,6 +25,7 @@ def settings_of(given: dict[str, Any]) -> "tuple[Pipeline, Plan]":
 
 def train_to(
     output: Path,
+    write: "Callable[[Trained], None]",
     trips: Path,
     pipeline: "Pipeline",
     plan: "Plan",
@@ -31,21 +33,18 @@ def train_to(
     scheduler: str | None = None,
     vehicle: str | None = None,
 ) -> "Trained":
-    from steerwake.core.files import write_whole
-
+    """An interrupted search resumes from beside `output`, until `write` has saved the model."""
     with extra("train"):
         from steerwake.train.loading import load_dataset
         from steerwake.train.trip_list import trips_to_train_on
         from steerwake.train.workers import open_workers
 
         dataset = load_dataset(trips_to_train_on(trips, vehicle), pipeline, plan.recipe)
-        from steerwake.train.report import training_report
         from steerwake.train.training import train
 
     with open_workers(jobs, scheduler, output) as workers:
         trained = train(dataset, plan, workers)
-        write_whole(output, trained.to_bytes())
-    write_whole(output.with_suffix(".report.html"), training_report(trained).encode())
+        write(trained)
     return trained
 
 
@@ -66,8 +65,13 @@ def command(
     trips: Path, output: Path, jobs: int | None, scheduler: str | None, **given: Any
 ) -> None:
     """Train a model on the labelled trips of a trips.csv."""
-    if output.suffix.lower() != ".swm":
-        raise InputError(f"{output}: a trained model's name ends in .swm; export makes the others")
-    trained = train_to(output, trips, *settings_of(given), jobs, scheduler, given["vehicle"])
+    with extra("train"):
+        from steerwake.train.output_files import TrainingFiles
+
+    files = TrainingFiles(output)
+    pipeline, plan = settings_of(given)
+    trained = train_to(
+        output, files.write, trips, pipeline, plan, jobs, scheduler, given["vehicle"]
+    )
     click.echo(f"{output}: {describe(trained)}")
     click.echo("For its accuracy on drivers it has never seen, run steerwake evaluate.", err=True)

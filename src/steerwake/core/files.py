@@ -1,5 +1,6 @@
 """Reading what people save, and writing files whole or not at all."""
 
+import errno
 import gzip
 import hashlib
 import io
@@ -20,6 +21,8 @@ LONGEST_LINE = 1 << 16
 BLOCK = 1 << 22
 # Real logs shrink about tenfold, and constant ones a hundredfold.
 MOST_EXPANSION = 400
+NO_ROOM_CURE = "make room, or choose another place"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits: nearly all bytes fit the last
 
 
@@ -94,6 +97,19 @@ def refuse_overwrite(output: Path, *inputs: Path) -> None:
 
 
 @contextmanager
+def naming_a_full_disk(path: Path) -> Iterator[None]:
+    """Makes the error of a write that finds no room name `path`. By itself it names no file."""
+    try:
+        yield
+    except OSError as error:
+        is_named_already = NO_ROOM_CURE in str(error)
+        if error.errno not in _NO_ROOM or is_named_already:
+            raise
+        message = f"not written ({os.strerror(error.errno)}); {NO_ROOM_CURE}"
+        raise OSError(error.errno, message, str(path)) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that takes the place of `path`, even across a power cut, on success."""
     if path.is_dir():
@@ -101,10 +117,11 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
-        yield draft
-        _sync(draft)
-        draft.replace(path)
-        _sync(path.parent)
+        with naming_a_full_disk(path):
+            yield draft
+            _sync(draft)
+            draft.replace(path)
+            _sync(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 

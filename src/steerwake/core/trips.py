@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,7 +14,6 @@ from typing import Any
 import polars as pl
 
 from steerwake.core.errors import InputError, notices, suggest
-from steerwake.core.files import write_whole
 from steerwake.core.logs.clock import DAY, read_clock
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE, open_sheet
@@ -34,6 +34,7 @@ _COLUMNS = {
 }
 _BY_NAME = {name: column for column, names in _COLUMNS.items() for name in names.split()}
 _MOST_ROWS = 1_000_000
+_LOWEST_KSS_OF_FATIGUE = (7, 8)  # of fatigued, and of very_fatigued
 _HOUR = DAY // 24
 
 
@@ -234,24 +235,17 @@ def _level(row: Mapping[str, Any], where: str) -> int:
     if rating is not None:
         if not 1 <= rating <= 9:
             raise InputError(f"{where}: kss is {rating:g}; the scale runs from 1 to 9")
-        levels.add((rating >= 7) + (rating >= 8))
+        levels.add(bisect_right(_LOWEST_KSS_OF_FATIGUE, rating))
     if len(levels) != 1:
         fault = "label and kss disagree; keep one" if levels else "has no label or kss; give one"
         raise InputError(f"{where}: {fault}")
     return levels.pop()
 
 
-def write_trips(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+def trip_list_text(rows: Iterable[Mapping[str, object]]) -> str:
     content = io.StringIO()
-    writer = csv.DictWriter(
-        content, [name for name in _COLUMNS if name != "kss"], lineterminator="\n"
-    )
+    columns = [name for name in _COLUMNS if name != "kss"]
+    writer = csv.DictWriter(content, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
-    write_whole(path, content.getvalue().encode())
-
-
-def refuse_foreign_trips(path: Path, source: str) -> None:
-    """A generated list may replace an earlier one from the same source, never a user's own."""
-    if path.exists() and any(row.get("source") != source for row in _read_cells(path)):
-        raise InputError(f"{path}: lists other trips, and would be lost; choose another folder")
+    return content.getvalue()
