@@ -93,6 +93,8 @@ def test_a_draft_from_a_dbc_mends_a_sign_and_is_a_working_profile(cli, drive, tm
         table = pl.read_csv(tmp_path / "a.csv")
         for name, values in drive.signals.items():
             np.testing.assert_allclose(table[name].drop_nulls(), values, atol=0.21)
+    cli("inspect", log, "--dbc", dbc, "-o", tmp_path / "written.toml")
+    (tmp_path / profile).write_text((tmp_path / profile).read_text() + "# checked\n")
     assert (
         "may have been edited"
         in cli("inspect", log, "--dbc", dbc, "-o", tmp_path / profile, status=2).stderr
