@@ -7,9 +7,15 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path(__file__).parent
-BEYOND_THE_CORE = [*sorted(ROOT.glob("logs/*.c")), ROOT / "linux/profile.c"]
+BEYOND_THE_CORE = [*sorted(ROOT.glob("logs/*.c")), ROOT / "linux/profile.c", ROOT / "linux/text.c"]
 SOURCES = sorted([*ROOT.glob("*.c"), *ROOT.glob("kernels/*.c"), *BEYOND_THE_CORE])
-HEADERS = ["include/steerwake.h", "linux/profile.h", "logs/logs.h"]
+HEADERS = [
+    "include/steerwake.h",
+    "include/steerwake_stages.h",
+    "linux/profile.h",
+    "linux/text.h",
+    "logs/logs.h",
+]
 FLAGS = ["-std=c11", "-O2", "-fno-math-errno"]
 
 

@@ -2,6 +2,8 @@
 #include "internal.h"
 
 enum { NO_SENDER = UINT16_MAX };
+/* A sender of a single frame was a stray one, once others have sent this many. */
+enum { FRAMES_AFTER_A_STRAY = 5 };
 
 static bool field_is_valid(sw_field field) {
     return field.bits <= 64 && field.start < 8 * SW_MAX_PAYLOAD;
@@ -58,6 +60,14 @@ static double physical_value(const sw_rule *rule, uint64_t code) {
     return number * rule->scale + rule->offset;
 }
 
+/* Takes note of another sender's data. True if ours has fallen silent while others went on. */
+static bool sender_is_gone(sw_rule_state *state, int64_t time) {
+    if (state->unanswered == 0) state->unanswered_since = (uint32_t)time;
+    if (state->unanswered < FRAMES_AFTER_A_STRAY) state->unanswered++;
+    if (state->unanswered < FRAMES_AFTER_A_STRAY) return false;
+    return !state->sender_has_repeated || (uint32_t)time - state->unanswered_since > SW_HOLD;
+}
+
 static bool apply_rule(const sw_rule *rule, sw_rule_state *state, const sw_frame *frame) {
     uint64_t selector, code;
     bool has_selector = read_field(frame, rule->selector, &selector);
@@ -68,9 +78,14 @@ static bool apply_rule(const sw_rule *rule, sw_rule_state *state, const sw_frame
 
     uint16_t sender = (uint16_t)((uint32_t)frame->bus << 8 | (frame->id & 0xFF));
     if (state->sender != NO_SENDER && sender != state->sender) {
-        state->from_others++;
-        if (isfinite(value)) state->other_sender = sender;
-        return false;
+        /* On another bus, the same id may mean something else. */
+        bool could_replace = isfinite(value) && frame->bus == state->sender >> 8;
+        if (!could_replace || !sender_is_gone(state, frame->time)) {
+            state->from_others++;
+            if (isfinite(value)) state->other_sender = sender;
+            return false;
+        }
+        state->other_sender = state->sender;
     }
     state->value = value;
     state->time = frame->time;
@@ -78,7 +93,9 @@ static bool apply_rule(const sw_rule *rule, sw_rule_state *state, const sw_frame
         *(whole ? &state->not_data : &state->too_short) += 1;
         return false;
     }
+    state->sender_has_repeated = sender == state->sender;
     state->sender = sender;
+    state->unanswered = 0;
     state->samples++;
     return true;
 }
@@ -110,7 +127,7 @@ static bool decode_frame(sw_decoder *decoder, const sw_frame *frame, sw_row *row
         float value = matched & SW_BIT(i) ? sum_of_parts(decoder, i, frame->time) : NAN;
         if (isnan(value)) continue;
         int signal = decoder->rules[i].signal;
-        row->values[signal] = signal < SW_ANALOG_SIGNALS ? value : (float)(value != 0.0f);
+        row->values[signal] = sw_is_analog(signal) ? value : (float)(value != 0.0f);
         any = true;
     }
     return any;

@@ -21,7 +21,7 @@ static bool is_motion(const sw_input *input) { return input->feature >= SW_EXCUR
 
 bool sw_input_is_valid(const sw_input *input, int samples) {
     if (input->signal >= SW_SIGNALS || input->feature >= SW_FEATURES) return false;
-    if ((input->feature == SW_PRESSES) != (input->signal >= SW_ANALOG_SIGNALS)) return false;
+    if ((input->feature == SW_PRESSES) != !sw_is_analog(input->signal)) return false;
     if (!is_motion(input)) return input->octave == 0 && input->variant == 0 && input->level == 0.0f;
     if (input->octave > 12 || input->variant > 3) return false;
     int width = 1 << input->octave;
@@ -67,8 +67,7 @@ void sw_table_features(const sw_model *model, const float *windows, float *featu
     /* All signals in one call, which gives each a lane for the singular values. */
     int paper_rows = rows;
     while (paper_rows && !(wanted[paper_rows - 1] & paper)) paper_rows--;
-    float of_window[SW_ANALOG_SIGNALS * SW_WINDOW_FEATURES],
-        of_rate[SW_ANALOG_SIGNALS][SW_MOMENT_COUNT];
+    float of_window[SW_SIGNALS * SW_WINDOW_FEATURES], of_rate[SW_SIGNALS][SW_MOMENT_COUNT];
     if (paper_rows)
         model->kernels->window_features(windows, (size_t)paper_rows, header->window, wanted,
                                         of_window, scratch);

@@ -1,20 +1,6 @@
 /* Causal cleaning and resampling: irregular rows in, one row a grid step out. */
 #include "internal.h"
 
-/* A sample is suspect if it jumps by more than `step` plus `slew` a second. */
-static const struct limits {
-    float least, most, step, slew;
-} LIMITS[SW_ANALOG_SIGNALS] = {
-    [SW_STEERING_ANGLE] = {-1500.0f, 1500.0f, 10.0f, 500.0f},
-    [SW_SPEED] = {-50.0f, 350.0f, 5.0f, 50.0f},
-    [SW_THROTTLE] = {-5.0f, 105.0f, 30.0f, 1000.0f},
-    [SW_ACCEL_LONG] = {-30.0f, 30.0f, 5.0f, 50.0f},
-    [SW_ACCEL_LAT] = {-30.0f, 30.0f, 5.0f, 50.0f},
-    [SW_YAW_RATE] = {-100.0f, 100.0f, 5.0f, 150.0f},
-};
-
-/* Frames of several buses reach a log slightly out of order. That is no step of the clock. */
-#define DISORDER (SW_SECOND / 2)
 /* Any rate in millihertz has a whole number of steps in this time, so the grid never drifts. */
 #define CYCLE (1000 * SW_SECOND)
 
@@ -41,24 +27,9 @@ static void skip_to(sw_grid *grid, int64_t time) {
     if (index > grid->index) set_index(grid, index);
 }
 
-static void advance_clock(sw_grid *grid, int64_t log_time) {
-    int64_t step = log_time + grid->clock_offset - grid->now;
-    if (step < -DISORDER) {
-        grid->steps_back++;
-        if (-step > grid->longest_step_back) grid->longest_step_back = -step;
-        grid->clock_offset += grid->last_step - step;
-        step = grid->last_step;
-    }
-    if (step > SW_HOLD) {
-        grid->gaps++;
-        if (step > grid->longest_gap) grid->longest_gap = step;
-    } else if (step > 0) {
-        grid->last_step = step;
-    }
-    if (step > 0) grid->now += step;
-}
-
 static void accept(sw_channel *channel, int64_t time, float value, bool in_this_step) {
+    int64_t interval = time - channel->time;
+    channel->interval = isnan(channel->value) || interval > SW_HOLD ? 0 : (int32_t)interval;
     channel->time = time;
     channel->value = value;
     if (!in_this_step) return;
@@ -66,19 +37,19 @@ static void accept(sw_channel *channel, int64_t time, float value, bool in_this_
     channel->count++;
 }
 
-static bool jumps(const sw_channel *channel, const struct limits *limits, int64_t time,
+static bool jumps(const sw_channel *channel, const sw_signal_facts *facts, int64_t time,
                   float value) {
     int64_t elapsed = time - channel->time;
     return !isnan(channel->value) && elapsed <= SW_HOLD &&
            fabsf(value - channel->value) >
-               limits->step + limits->slew * 1e-6f * (float)(int32_t)elapsed;
+               facts->jump + facts->slew * 1e-6f * (float)(int32_t)elapsed;
 }
 
 /* A suspect sample waits for the next. If that is back at the old value, it was a spike. */
 static void clean(sw_grid *grid, int signal, float value) {
     sw_channel *channel = &grid->channels[signal];
-    const struct limits *limits = &LIMITS[signal];
-    if (value < limits->least || value > limits->most) {
+    const sw_signal_facts *facts = &sw_signal_table[signal];
+    if (value < facts->least || value > facts->most) {
         channel->impossible++;
         return;
     }
@@ -90,11 +61,11 @@ static void clean(sw_grid *grid, int signal, float value) {
                    channel->suspect_time > step_began);
         channel->suspect = NAN;
     }
-    if (jumps(channel, limits, grid->now, value)) {
+    if (jumps(channel, facts, grid->clock.now, value)) {
         channel->suspect = value;
-        channel->suspect_time = grid->now;
+        channel->suspect_time = grid->clock.now;
     } else {
-        accept(channel, grid->now, value, true);
+        accept(channel, grid->clock.now, value, true);
     }
 }
 
@@ -103,11 +74,11 @@ static void take_in(sw_grid *grid, const sw_row *row) {
         float value = row->values[signal];
         if (isnan(value)) continue;
         if (!grid->seen) { /* until now only ticks have kept time */
-            grid->began = grid->origin = grid->now;
+            grid->began = grid->origin = grid->clock.now;
             set_index(grid, 0);
         }
-        if (signal < SW_ANALOG_SIGNALS) clean(grid, signal, value);
-        else accept(&grid->channels[signal], grid->now, value != 0.0f, true);
+        if (sw_is_analog(signal)) clean(grid, signal, value);
+        else accept(&grid->channels[signal], grid->clock.now, value != 0.0f, true);
         grid->seen |= SW_BIT(signal);
         grid->silent = false;
     }
@@ -120,39 +91,47 @@ static void emit(sw_grid *grid, sw_row *out) {
         sw_channel *channel = &grid->channels[signal];
         float value = grid->due - channel->time > SW_HOLD ? NAN : channel->value;
         if (channel->count > 1) /* a switch is on if it was on at all, so that a tap is not lost */
-            value = signal < SW_ANALOG_SIGNALS ? (float)(channel->sum / channel->count)
-                                               : channel->sum > 0;
+            value =
+                sw_is_analog(signal) ? (float)(channel->sum / channel->count) : channel->sum > 0;
         out->values[signal] = value;
         grid->silent &= isnan(value) != 0;
         channel->sum = 0.0;
+        channel->count_in_last_step = channel->count;
         channel->count = 0;
     }
     set_index(grid, grid->index + 1);
 }
 
-bool sw_grid_step(sw_grid *grid, const sw_row *row, sw_row *out) {
-    if (row->time == SW_END_OF_LOG) {
-        if (!grid->started || grid->due > grid->now + grid->tolerance) return false;
-        emit(grid, out);
-        return true;
-    }
-    /* The second test stops a clock that keeps jumping from adding up to an overflow. */
-    if (row->time > SW_MAX_TIME || row->time < -SW_MAX_TIME ||
-        row->time + grid->clock_offset > 16 * SW_MAX_TIME)
-        return false;
+/* True with a grid row, if one is due before the clock's time. */
+static bool emit_if_due(sw_grid *grid, sw_row *out) {
+    int64_t now = grid->clock.now;
     if (!grid->started) {
         grid->started = true;
-        grid->began = grid->origin = grid->due = grid->now = row->time;
+        grid->began = grid->origin = grid->due = now;
     }
-    advance_clock(grid, row->time);
-    if (grid->now > grid->due + grid->tolerance) {
-        /* An empty row at each end stands for a gap of any length. */
-        if (grid->silent) skip_to(grid, grid->now - grid->tolerance - 1);
-        emit(grid, out);
-        return true;
+    if (now <= grid->due + grid->tolerance) return false;
+    /* An empty row at each end stands for a gap of any length. */
+    if (grid->silent) skip_to(grid, now - grid->tolerance - 1);
+    emit(grid, out);
+    return true;
+}
+
+static bool emit_last_step(sw_grid *grid, sw_row *out) {
+    if (!grid->started || grid->due > grid->clock.now + grid->tolerance) return false;
+    emit(grid, out);
+    return true;
+}
+
+bool sw_grid_step(sw_grid *grid, const sw_row *row, sw_row *out) {
+    for (;;) {
+        const sw_row *next = sw_clock_next(&grid->clock, row);
+        if (!next) return false;
+        if (next->time == SW_END_OF_LOG) return emit_last_step(grid, out);
+        if (emit_if_due(grid, out)) return true;
+        take_in(grid, next);
+        if (next == row) return false;
+        sw_clock_release(&grid->clock);
     }
-    take_in(grid, row);
-    return false;
 }
 
 size_t sw_resample(sw_grid *grid, const sw_row *rows, size_t count, size_t *next, sw_row *out,

@@ -4,7 +4,7 @@
 
 enum { DEFAULT_QUEUE = 128, LARGEST_QUEUE = 1 << 20 };
 /* Room for the struct on any target, so that a host can tell firmware its size. */
-enum { FIXED_PART = 3072 };
+enum { FIXED_PART = 5120 };
 _Static_assert(sizeof(sw_monitor) <= FIXED_PART, "raise FIXED_PART");
 
 typedef struct arena {
@@ -29,11 +29,11 @@ static size_t lay_out(sw_monitor *monitor, char *base, const sw_model *model, ui
     arena memory = {base, FIXED_PART};
     monitor->queue_size = queue ? queue : DEFAULT_QUEUE;
     monitor->queue = reserve(&memory, monitor->queue_size * sizeof(sw_row));
-    monitor->rings = reserve(&memory, ring_floats * sizeof(float));
-    monitor->taints = reserve(&memory, header->window);
-    monitor->sequence =
+    monitor->windows.rings = reserve(&memory, ring_floats * sizeof(float));
+    monitor->windows.costs = reserve(&memory, header->window);
+    monitor->windows.sequence =
         reserve(&memory, (size_t)(sw_windows_kept(header) * header->inputs) * sizeof(float));
-    monitor->projected = reserve(&memory, sw_projected_size(model) * sizeof(float));
+    monitor->windows.projected = reserve(&memory, sw_projected_size(model) * sizeof(float));
     monitor->attention = reserve(&memory, header->steps * sizeof(float));
     monitor->scratch =
         reserve(&memory, (for_features > for_network ? for_features : for_network) * sizeof(float));
@@ -56,18 +56,19 @@ sw_status sw_monitor_init(sw_monitor **result, void *memory, size_t size, const 
     sw_monitor *monitor = (void *)sw_align(memory);
     lay_out(monitor, (char *)monitor, model, options->queue);
     monitor->model = *model;
-    monitor->signals = sw_model_signals(model);
-    monitor->may_alert = options->allow_simulated || !model->header->simulated;
+    monitor->gives_evidence = options->allow_simulated || !model->header->simulated;
 
     sw_status status = sw_decoder_init(&monitor->decoder, options->rules, options->rule_count);
     if (status == SW_OK) status = sw_grid_init(&monitor->grid, model->header->millihertz);
     if (status == SW_OK && model->header->layers)
-        status = sw_self_test(model, monitor->attention, monitor->projected, monitor->scratch);
+        status =
+            sw_self_test(model, monitor->attention, monitor->windows.projected, monitor->scratch);
     if (status != SW_OK) return status;
 
     monitor->mapped = options->mapped;
     for (size_t i = 0; i < options->rule_count; i++)
         monitor->mapped |= SW_BIT(options->rules[i].signal);
+    sw_travel_init(&monitor->travel);
     sw_monitor_reset(monitor);
     *result = monitor;
     return SW_OK;

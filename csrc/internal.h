@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "steerwake.h"
+#include "steerwake_stages.h"
 
 #ifdef __FAST_MATH__
 #error "steerwake marks missing values with NaN: build it without -ffast-math"
@@ -29,6 +29,15 @@ static inline void sw_clear_row(sw_row *row, int64_t time) {
     row->time = time;
     for (int signal = 0; signal < SW_SIGNALS; signal++) row->values[signal] = NAN;
 }
+
+extern const sw_signal_facts sw_signal_table[SW_SIGNALS];
+
+static inline bool sw_is_analog(int signal) { return sw_signal_table[signal].kind == SW_ANALOG; }
+/* Bit n: signal n is on that side. */
+uint32_t sw_signals_on(sw_side side);
+
+/* zlib's CRC-32. Start with 0. */
+uint32_t sw_crc32(uint32_t crc, const void *bytes, size_t length);
 
 /* ---- Kernels: one body in kernels/, compiled once for each instruction set ---- */
 
@@ -72,6 +81,11 @@ extern const sw_kernels sw_scalar, sw_sse2, sw_avx2, sw_avx_vnni, sw_avx512, sw_
 
 /* ---- Stages ---- */
 
+/* Moves the clock on for `row`, and returns the row to take in now: `row` itself, one that was held
+ * (call sw_clock_release once it is in), or NULL if `row` is held. It may be asked again. */
+const sw_row *sw_clock_next(sw_clock *clock, const sw_row *row);
+static inline void sw_clock_release(sw_clock *clock) { clock->holding = SW_NOTHING_HELD; }
+
 /* True with the next grid row, if one is due before `row`. False once `row` has been taken in. */
 bool sw_grid_step(sw_grid *grid, const sw_row *row, sw_row *out);
 
@@ -92,24 +106,6 @@ size_t sw_projected_size(const sw_model *model);
 size_t sw_network_scratch(const sw_model *model);
 /* The buffers are as for the kernels. */
 sw_status sw_self_test(const sw_model *model, float *attention, float *projected, float *scratch);
-
-/* Whether each signal can be believed. */
-typedef struct sw_health {
-    struct sw_signal_health {
-        int64_t changed, contradicted;
-        float value, smooth, out_of_scale_seconds;
-        float least[2], most[2]; /* of its witnesses, since it last changed */
-        bool is_contradicted;
-    } signals[SW_ANALOG_SIGNALS];
-    uint32_t stuck, out_of_scale; /* a bit for each signal */
-} sw_health;
-
-float sw_swing(sw_signal signal, const float *window, int samples);
-void sw_health_init(sw_health *health);
-void sw_health_observe_row(sw_health *health, const sw_header *header, const sw_row *row,
-                           bool driving);
-void sw_health_observe_swing(sw_health *health, const sw_header *header, sw_signal signal,
-                             float swing);
 
 static inline float sw_seconds(const sw_header *header, int rows) {
     return (float)rows * 1000.0f / (float)header->millihertz;

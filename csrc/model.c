@@ -5,32 +5,16 @@
 #error "model images are little-endian and read in place"
 #endif
 
-_Static_assert(sizeof(sw_header) == 96 && sizeof(sw_input) == 8, "these are file formats");
+_Static_assert(sizeof(sw_header) == 96 && sizeof(sw_input) == 8 && sizeof(sw_expectation) == 12,
+               "these are file formats");
 
 enum { SECTION_ALIGNMENT = 64 };
-
-/* zlib's CRC-32, by halves of a byte to keep the table small. */
-static uint32_t crc32(uint32_t crc, const uint8_t *bytes, size_t length) {
-    uint32_t table[16];
-    for (uint32_t i = 0; i < 16; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 4; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xEDB88320 : 0);
-    }
-    crc = ~crc;
-    for (size_t i = 0; i < length; i++) {
-        crc ^= bytes[i];
-        crc = crc >> 4 ^ table[crc & 15];
-        crc = crc >> 4 ^ table[crc & 15];
-    }
-    return ~crc;
-}
 
 static bool crc_matches(const sw_header *header) {
     const uint8_t *bytes = (const uint8_t *)header;
     size_t before = offsetof(sw_header, crc), after = before + sizeof header->crc;
-    bool matches =
-        crc32(crc32(0, bytes, before), bytes + after, header->length - after) == header->crc;
+    uint32_t crc = sw_crc32(0, bytes, before);
+    bool matches = sw_crc32(crc, bytes + after, header->length - after) == header->crc;
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     matches = true;
 #endif
@@ -56,7 +40,7 @@ static bool header_is_valid(const sw_header *header) {
                      ? within(units, 1, SW_MAX_UNITS) && units % SW_LAYER_PAD == 0
                      : !units;
     }
-    for (int signal = 0; signal < SW_ANALOG_SIGNALS; signal++)
+    for (int signal = 0; signal < SW_HEADER_SWINGS; signal++)
         valid &= header->least_swing[signal] >= 0.0f &&
                  header->most_swing[signal] >= header->least_swing[signal];
     return valid;
@@ -117,7 +101,58 @@ static void read_network(sw_model *model, reader *image) {
     model->head_bias = floats(image, header->levels, LARGEST_WEIGHT);
 }
 
-static bool read_sections(sw_model *model) {
+/* ---- Tagged sections, which follow the fixed ones from format version 2 on ---- */
+
+enum { FIRST_VERSION_WITH_TAGS = 2, MOST_TAGS = 64 };
+
+typedef struct tag {
+    char name[4];
+    uint32_t length;
+} tag;
+
+static bool is_named(const tag *entry, const char *name) {
+    for (size_t i = 0; i < sizeof entry->name; i++)
+        if (entry->name[i] != name[i]) return false;
+    return true;
+}
+
+/* False if it is about a signal or a measure that this core does not know. */
+static bool read_expectations(sw_model *model, reader *image, uint32_t length) {
+    model->expectations = section(image, length);
+    model->expectation_count = length / sizeof(sw_expectation);
+    image->valid &= length % sizeof(sw_expectation) == 0 &&
+                    model->expectation_count <= SW_SIGNALS * SW_MEASURES;
+    for (size_t i = 0; image->valid && i < model->expectation_count; i++) {
+        const sw_expectation *expected = &model->expectations[i];
+        if (expected->signal >= SW_SIGNALS || expected->measure >= SW_MEASURES) return false;
+        image->valid = sw_is_analog(expected->signal) && expected->least <= expected->most;
+    }
+    return true;
+}
+
+/* False if the model needs a section that this core does not know. */
+static bool read_tagged_section(sw_model *model, reader *image, const tag *entry) {
+    if (is_named(entry, "EXPT")) return read_expectations(model, image, entry->length);
+    if (is_named(entry, "NEUT")) {
+        image->valid &= entry->length == model->header->inputs * sizeof(float);
+        model->neutral = floats(image, model->header->inputs, ANY_FINITE);
+        return true;
+    }
+    section(image, entry->length);
+    bool optional = entry->name[0] >= 'a' && entry->name[0] <= 'z';
+    return optional;
+}
+
+static bool read_tagged_sections(sw_model *model, reader *image) {
+    const uint32_t *count = section(image, sizeof *count);
+    image->valid = image->valid && *count <= MOST_TAGS;
+    const tag *tags = image->valid ? section(image, *count * sizeof *tags) : NULL;
+    for (uint32_t i = 0; image->valid && i < *count; i++)
+        if (!read_tagged_section(model, image, &tags[i])) return false;
+    return true;
+}
+
+static sw_status read_sections(sw_model *model) {
     const sw_header *header = model->header;
     reader image = {(const uint8_t *)header, header->length, true};
     section(&image, sizeof *header);
@@ -129,7 +164,9 @@ static bool read_sections(sw_model *model) {
         floats(&image, header->tests * header->steps * header->inputs, ANY_FINITE);
     model->test_probabilities = floats(&image, header->tests * header->levels, 1.0f);
     model->trained_on = section(&image, header->trained_on_length);
-    return image.valid && image.left == 0;
+    if (header->format_version >= FIRST_VERSION_WITH_TAGS && !read_tagged_sections(model, &image))
+        return SW_NEWER_MODEL;
+    return image.valid && image.left == 0 ? SW_OK : SW_DAMAGED_MODEL;
 }
 
 sw_status sw_model_open(sw_model *model, const void *image, size_t length) {
@@ -142,9 +179,9 @@ sw_status sw_model_open(sw_model *model, const void *image, size_t length) {
         return SW_NEWER_MODEL;
     if (length < header->length) return SW_CUT_OFF_MODEL;
     sw_model opened = {.header = header, .kernels = sw_kernels_at(0)};
-    if (length != header->length || !crc_matches(header) || !header_is_valid(header) ||
-        !read_sections(&opened))
+    if (length != header->length || !crc_matches(header) || !header_is_valid(header))
         return SW_DAMAGED_MODEL;
-    *model = opened;
-    return SW_OK;
+    sw_status status = read_sections(&opened);
+    if (status == SW_OK) *model = opened;
+    return status;
 }

@@ -1,25 +1,12 @@
-/* Grid rows to assessments: the gate, the windows and the states. docs/monitor.md has the rules. */
+/* Grid rows to assessments: the states, and the alert to show. docs/monitor.md has the rules. */
 #include "monitor.h"
-
-#define GATE_SPEED 50.0f
-#define STANDING_SPEED 5.0f
-/* Speed must stay over the gate this long, or a car at 50 km/h would flicker between states. */
-#define GATE_SETTLES SW_SECOND
-/* Windows further apart than this are not one sequence. */
-#define LONGEST_INTERRUPTION (120 * SW_SECOND)
-#define LONG_STOP (15 * 60 * SW_SECOND)
-/* Without a speed to show a stop, only this long without driving ends a trip. */
-#define LONG_ABSENCE (8 * 3600 * SW_SECOND)
-
-/* A window counts if its taint is at most half its length: half slow, or a quarter assisted. */
-enum { TAINT_OF_SLOW = 1, TAINT_OF_ASSISTED = 2 };
 
 static void start_trip(sw_monitor *monitor) {
     const sw_header *header = monitor->model.header;
     /* Hops are placed so that one falls on the row that fills the first window. */
     monitor->trip = (sw_trip){.until_hop = (header->window - 1) % header->hop + 1};
-    memset(monitor->taints, 0, header->window);
-    sw_health_init(&monitor->health);
+    sw_windows_clear(monitor);
+    sw_trust_init(&monitor->trust, &monitor->model);
 }
 
 void sw_monitor_reset(sw_monitor *monitor) {
@@ -27,212 +14,219 @@ void sw_monitor_reset(sw_monitor *monitor) {
     sw_policy_init(&monitor->policy, monitor->model.header->alert_threshold);
 }
 
-void sw_monitor_acknowledge(sw_monitor *monitor) {
-    sw_policy_acknowledge(&monitor->policy, monitor->grid.now);
-}
+void sw_monitor_acknowledge(sw_monitor *monitor) { sw_policy_acknowledge(&monitor->policy); }
 
-void sw_monitor_take_over(sw_monitor *monitor, const sw_monitor *other) {
-    if (!other->may_alert) return; /* evidence from a simulated model is none */
-    monitor->policy = other->policy;
-    monitor->policy.threshold = monitor->model.header->alert_threshold;
-}
-
-static void follow_speed(sw_trip *trip, const sw_row *row) {
-    float speed = row->values[SW_SPEED];
-    if (speed < GATE_SPEED) {
-        trip->slow = true;
-        trip->last_slow = row->time;
-    } else if (row->time - trip->last_slow > GATE_SETTLES) {
-        trip->slow = false;
-    }
-    /* Silence after a standstill is the ignition turned off, so `standing` outlasts it. */
-    if (!isnan(speed)) trip->standing = fabsf(speed) < STANDING_SPEED;
-    if (!trip->standing) trip->last_moving = row->time;
-}
-
-static bool trip_is_over(const sw_trip *trip, int64_t time) {
-    return (trip->standing && time - trip->last_moving >= LONG_STOP) ||
-           time - trip->last_driving >= LONG_ABSENCE;
-}
-
-static void follow_trip(sw_monitor *monitor, const sw_row *row) {
-    sw_trip *trip = &monitor->trip;
-    if (trip->started && trip_is_over(trip, row->time)) sw_monitor_reset(monitor);
+static void pass_time(sw_monitor *monitor, const sw_row *row) {
     /* Hops count from the first sample, however long the monitor has waited for it. */
-    if (row->time == monitor->grid.began) start_trip(monitor);
-    if (!trip->started) trip->last_moving = trip->last_driving = row->time;
-    follow_speed(trip, row);
+    bool first_sample = row->time == monitor->grid.began;
+    int64_t elapsed = monitor->has_had_a_row ? row->time - monitor->last_row_time : 0;
+    monitor->has_had_a_row = true;
+    monitor->last_row_time = row->time;
+    sw_policy_pass_time(&monitor->policy, elapsed);
+    if (sw_travel_observe(&monitor->travel, row, monitor->grid.silent, elapsed,
+                          monitor->trust.measures.step))
+        sw_monitor_reset(monitor);
+    if (first_sample) start_trip(monitor);
 }
 
+/* The signals that the model or the gate needs, and that this row lacks. */
 static uint32_t missing_signals(const sw_monitor *monitor, const sw_row *row) {
-    uint32_t gate =
+    uint32_t for_gate =
         (monitor->mapped | monitor->grid.seen) & (SW_BIT(SW_SPEED) | SW_BIT(SW_LANE_ASSIST));
+    /* A model that was trained with a speed gate is never run without one. */
+    uint32_t for_model = monitor->trust.signals & (~monitor->trust.optional | SW_BIT(SW_SPEED));
     uint32_t absent = 0;
     for (int signal = 0; signal < SW_SIGNALS; signal++)
         if (isnan(row->values[signal])) absent |= SW_BIT(signal);
-    return absent & (monitor->signals | gate);
+    return absent & (for_model | for_gate);
 }
 
-static void record(sw_monitor *monitor, const sw_row *row, bool whole, int taint) {
+static void add_row(sw_monitor *monitor, const sw_row *row, sw_fault fault, bool assisted) {
     sw_trip *trip = &monitor->trip;
-    int window = monitor->model.header->window;
-    float *ring = monitor->rings + trip->ring_next;
+    int cost = 0;
+    if (fault.reason != SW_NO_REASON) {
+        trip->current = false;
+        trip->spoiled_by = fault;
+        if (fault.reason == SW_MISSING) trip->spoiled_by.reason = SW_OFTEN_MISSING;
+    } else if (assisted || monitor->travel.slow) {
+        cost = assisted ? SW_COST_OF_ASSISTED : SW_COST_OF_SLOW;
+        trip->spoiled_by = (sw_fault){.reason = assisted ? SW_OFTEN_ASSISTED : SW_OFTEN_SLOW};
+    }
+    sw_windows_add_row(monitor, row, fault.reason == SW_NO_REASON, cost);
+}
+
+static void end_hop(sw_monitor *monitor, int64_t time) {
+    monitor->trip.until_hop = monitor->model.header->hop;
+    monitor->trip.current = sw_windows_latest_is_good(monitor);
+    if (monitor->trip.current) {
+        sw_windows_take(monitor, time);
+        monitor->dropped_before_last_window = sw_monitor_dropped(monitor);
+    }
+    sw_trust_end_hop(&monitor->trust, &monitor->model);
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
-        if (!(monitor->signals & SW_BIT(signal))) continue;
-        *ring = row->values[signal];
-        ring += window;
+        monitor->longest_holds[signal] = monitor->trust.holds.of[signal].longest;
+        monitor->trust.holds.of[signal].longest = 0.0f;
     }
-    trip->taint += taint - monitor->taints[trip->ring_next];
-    monitor->taints[trip->ring_next] = (uint8_t)taint;
-    if (++trip->ring_next == window) trip->ring_next = 0;
-    trip->whole_rows = !whole ? 0 : trip->whole_rows + (trip->whole_rows < window);
-    trip->current &= whole;
 }
 
-/* Copies a ring of `size` floats whose oldest is at `oldest` into order. */
-static void unroll(float *to, const float *ring, int size, int oldest) {
-    memcpy(to, ring + oldest, (size_t)(size - oldest) * sizeof *to);
-    memcpy(to + size - oldest, ring, (size_t)oldest * sizeof *to);
+/* ---- The state ---- */
+
+typedef struct verdict {
+    sw_state state;
+    sw_fault cause;
+} verdict;
+
+static verdict inactive(sw_reason reason) { return (verdict){SW_INACTIVE, {.reason = reason}}; }
+
+/* The fault to tell of, which is none while missing signals are to be expected. */
+static sw_fault fault_to_report(const sw_monitor *monitor, const sw_row *row, sw_fault fault) {
+    if (fault.reason == SW_MISSING) {
+        /* At the start, slow messages have not had their turn yet. */
+        bool starting = row->time - monitor->grid.began <= SW_HOLD;
+        /* A stopped vehicle turns its units off, one after another. */
+        bool was_there = monitor->grid.seen & SW_BIT(fault.signal) || monitor->grid.silent;
+        bool turned_off = monitor->travel.stopped && !monitor->travel.contradicted && was_there;
+        if (!starting && !turned_off) return fault;
+    } else if (fault.reason != SW_NO_REASON) {
+        return fault;
+    }
+    if (monitor->travel.contradicted)
+        return (sw_fault){.reason = SW_CONTRADICTED, .signal = SW_SPEED};
+    return sw_trust_scale_fault(&monitor->trust);
 }
 
-static void take_window(sw_monitor *monitor, int64_t time) {
-    const sw_model *model = &monitor->model;
-    const sw_header *header = model->header;
+/* One interruption costs a window's length of waiting. Twice that is a pattern, and is named. */
+static verdict wait_for_windows(sw_monitor *monitor) {
+    const sw_header *header = monitor->model.header;
     sw_trip *trip = &monitor->trip;
-    int offset = 0;
-    for (sw_signal signal = 0; signal <= SW_CRUISE; signal++) {
-        if (!(monitor->signals & SW_BIT(signal))) continue;
-        float *window = monitor->scratch + offset;
-        unroll(window, monitor->rings + offset, header->window, trip->ring_next);
-        offset += header->window;
-        if (signal > SW_YAW_RATE) continue;
-        monitor->swings[signal] = sw_swing(signal, window, header->window);
-        sw_health_observe_swing(&monitor->health, header, signal, monitor->swings[signal]);
+    int patience = 2 * (header->window + header->hop);
+    if (trip->current) {
+        if (trip->waited > 0) trip->waited--;
+        bool complete = monitor->windows.count == header->steps;
+        return (verdict){.state = complete ? SW_MONITORING : SW_WARMING_UP};
     }
-    float *features =
-        monitor->sequence + trip->sequence_next % sw_windows_kept(header) * header->inputs;
-    sw_table_features(model, monitor->scratch, features, sw_align(monitor->scratch + offset));
-    /* A window serves in `steps` sequences, and meets the input weights once. */
-    if (header->layers)
-        model->kernels->project(model, features,
-                                monitor->projected + trip->sequence_next * 3 * header->units[0],
-                                monitor->scratch);
-
-    int64_t hop = header->hop * 1000 * SW_SECOND / header->millihertz;
-    if (time - trip->last_window > hop + LONGEST_INTERRUPTION) trip->windows = 0;
-    trip->last_window = time;
-    trip->windows += trip->windows < header->steps;
-    trip->sequence_next = (trip->sequence_next + 1) % header->steps;
+    if (trip->waited < patience + header->window) trip->waited++;
+    sw_reason cause = trip->spoiled_by.reason;
+    if (trip->waited <= patience || cause == SW_NO_REASON) return (verdict){.state = SW_WARMING_UP};
+    if (cause == SW_OFTEN_SLOW || cause == SW_OFTEN_ASSISTED) return inactive(cause);
+    return (verdict){SW_DEGRADED, trip->spoiled_by};
 }
 
-static bool blame(sw_assessment *assessment, uint32_t signals, sw_reason reason) {
-    if (!signals) return false;
-    assessment->state = SW_DEGRADED;
-    assessment->reason = reason;
-    while (!(signals & SW_BIT(assessment->signal))) assessment->signal++;
-    return true;
+static verdict judge(sw_monitor *monitor, const sw_row *row, sw_fault fault, bool assisted) {
+    const sw_travel *travel = &monitor->travel;
+    if (travel->standing && isnan(row->values[SW_SPEED])) return inactive(SW_PARKED);
+    fault = fault_to_report(monitor, row, fault);
+    if (fault.reason != SW_NO_REASON) return (verdict){SW_DEGRADED, fault};
+    if (travel->slow) return inactive(SW_LOW_SPEED);
+    if (assisted) return inactive(SW_ASSISTED);
+    return wait_for_windows(monitor);
 }
 
-static sw_assessment judge(const sw_monitor *monitor, const sw_row *row, uint32_t missing,
-                           bool assisted) {
-    const sw_trip *trip = &monitor->trip;
-    sw_assessment result = {
-        .time = row->time, .level = -1, .score = NAN, .probabilities = {NAN, NAN, NAN}};
-    /* At the start, slow messages have not had their turn yet. */
-    if (row->time - monitor->grid.began <= SW_HOLD) missing = 0;
-    if (blame(&result, missing, SW_MISSING) ||
-        blame(&result, monitor->health.stuck & monitor->signals, SW_STUCK) ||
-        blame(&result, monitor->health.out_of_scale, SW_OUT_OF_SCALE))
-        return result;
-    if (trip->slow || assisted) {
-        result.state = SW_INACTIVE;
-        result.reason = trip->slow ? SW_LOW_SPEED : SW_ASSISTED;
-    } else if (trip->current && trip->windows == monitor->model.header->steps) {
-        result.state = SW_MONITORING;
+static sw_alert alert_to_show(const sw_monitor *monitor) {
+    return sw_travel_is_quiet(&monitor->travel) ? SW_NO_ALERT : sw_policy_alert(&monitor->policy);
+}
+
+static sw_assessment without_a_level(const sw_monitor *monitor, int64_t time, verdict judged) {
+    sw_assessment result = {.time = time,
+                            .state = judged.state,
+                            .reason = judged.cause.reason,
+                            .signal = judged.cause.signal,
+                            .alert = alert_to_show(monitor),
+                            .level = -1,
+                            .score = NAN,
+                            .probabilities = {NAN, NAN, NAN},
+                            .rate = NAN,
+                            .needed_rate = NAN};
+    if (result.reason == SW_LOW_RATE) {
+        result.rate = judged.cause.measured;
+        result.needed_rate = judged.cause.expected;
+        if (sw_monitor_dropped(monitor) != monitor->dropped_before_last_window)
+            result.reason = SW_FRAMES_DROPPED;
     }
     return result;
 }
 
-static sw_alert current_alert(const sw_monitor *monitor, int64_t time) {
-    return monitor->may_alert ? sw_policy_alert(&monitor->policy, time) : SW_NO_ALERT;
-}
-
 sw_status sw_monitor_observe(sw_monitor *monitor, const sw_row *row, sw_assessment *assessment) {
     const sw_model *model = &monitor->model;
-    const sw_header *header = model->header;
     sw_trip *trip = &monitor->trip;
-    follow_trip(monitor, row);
+    pass_time(monitor, row);
 
-    uint32_t missing = missing_signals(monitor, row);
-    bool assisted = row->values[SW_LANE_ASSIST] > 0.0f,
-         driving = !trip->slow && !monitor->grid.silent;
-    if (driving) trip->last_driving = row->time;
-    sw_health_observe_row(&monitor->health, header, row, driving);
-    record(monitor, row, !missing && !(monitor->health.stuck & monitor->signals),
-           assisted     ? TAINT_OF_ASSISTED
-           : trip->slow ? TAINT_OF_SLOW
-                        : 0);
-
+    bool assisted = row->values[SW_LANE_ASSIST] > 0.0f;
+    sw_situation situation = {.missing = missing_signals(monitor, row),
+                              .moving = !monitor->travel.stopped,
+                              .driving = !monitor->travel.slow};
+    sw_fault fault = sw_trust_observe(&monitor->trust, model, &monitor->grid, row, situation);
+    add_row(monitor, row, fault, assisted);
     bool hop = --trip->until_hop == 0;
-    if (hop) {
-        trip->until_hop = header->hop;
-        trip->current = trip->whole_rows == header->window && 2 * trip->taint <= header->window;
-        if (trip->current) take_window(monitor, row->time);
-    }
-    sw_assessment result = judge(monitor, row, missing, assisted);
-    if (!hop && trip->started && result.state == trip->state) return SW_IDLE;
-    trip->started = true;
-    trip->state = result.state;
-    result.new_window = hop && trip->current;
-    result.alert = current_alert(monitor, row->time);
-    *assessment = result;
+    if (hop) end_hop(monitor, row->time);
 
-    if (result.state != SW_MONITORING) return SW_OK;
-    if (!header->layers) return SW_NEEDS_NETWORK;
+    verdict judged = judge(monitor, row, fault, assisted);
+    bool changed = judged.state != trip->state || alert_to_show(monitor) != trip->alert;
+    if (trip->has_reported && !hop && !changed) return SW_IDLE;
+    *assessment = without_a_level(monitor, row->time, judged);
+    assessment->new_window = hop && trip->current;
+    trip->has_reported = true;
+    trip->state = assessment->state;
+    trip->alert = assessment->alert;
+
+    if (judged.state != SW_MONITORING) return SW_OK;
+    if (!model->header->layers) return SW_NEEDS_NETWORK;
     float probabilities[SW_MAX_LEVELS];
-    model->kernels->network(model, monitor->projected, trip->sequence_next, probabilities,
-                            monitor->attention, monitor->scratch);
+    model->kernels->network(model, monitor->windows.projected, monitor->windows.sequence_next,
+                            probabilities, monitor->attention, monitor->scratch);
     sw_monitor_conclude(monitor, probabilities, assessment);
     return SW_OK;
+}
+
+/* ---- The level ---- */
+
+static bool are_probabilities(const float *values, int count) {
+    float total = 0.0f;
+    for (int i = 0; i < count; i++) {
+        if (!(values[i] >= 0.0f)) return false;
+        total += values[i];
+    }
+    return fabsf(total - 1.0f) < 0.01f;
 }
 
 void sw_monitor_conclude(sw_monitor *monitor, const float *probabilities,
                          sw_assessment *assessment) {
     const sw_header *header = monitor->model.header;
-    float total = 0.0f, expected_level = 0.0f;
-    int likeliest = 0;
-    for (int level = 0; level < header->levels; level++) {
-        total += probabilities[level] >= 0.0f ? probabilities[level] : NAN;
-        expected_level += (float)level * probabilities[level];
-        if (probabilities[level] > probabilities[likeliest]) likeliest = level;
-    }
-    if (!(fabsf(total - 1.0f) < 0.01f)) {
+    if (!are_probabilities(probabilities, header->levels)) {
         assessment->state = SW_DEGRADED;
         assessment->reason = SW_NETWORK_FAILED;
         return;
     }
-    assessment->level = likeliest;
-    assessment->score = 100.0f * expected_level / (float)(header->levels - 1);
-    for (int level = 0; level < SW_MAX_LEVELS; level++)
-        assessment->probabilities[level] = level < header->levels ? probabilities[level] : 0.0f;
-    if (assessment->new_window)
-        sw_policy_observe(&monitor->policy, assessment->time, sw_seconds(header, header->hop),
-                          probabilities, header->levels);
-    assessment->alert = current_alert(monitor, assessment->time);
-}
-
-sw_status sw_monitor_sequence(const sw_monitor *monitor, int windows, float *sequence) {
-    const sw_header *header = monitor->model.header;
-    int kept = sw_windows_kept(header);
-    if (windows < 0 || windows > monitor->trip.windows || windows > kept) return SW_BAD_ARGUMENT;
-    for (int age = windows; age > 0; age--, sequence += header->inputs) {
-        int slot = (monitor->trip.sequence_next - age + kept) % kept;
-        memcpy(sequence, monitor->sequence + slot * header->inputs,
-               header->inputs * sizeof *sequence);
+    float expected_level = 0.0f;
+    assessment->level = 0;
+    for (int level = 0; level < SW_MAX_LEVELS; level++) {
+        float probability = level < header->levels ? probabilities[level] : 0.0f;
+        assessment->probabilities[level] = probability;
+        expected_level += (float)level * probability;
+        if (probability > probabilities[assessment->level]) assessment->level = level;
     }
-    return SW_OK;
+    assessment->score = 100.0f * expected_level / (float)(header->levels - 1);
+    if (assessment->new_window && monitor->gives_evidence)
+        sw_policy_observe(&monitor->policy, sw_seconds(header, header->hop), probabilities,
+                          header->levels, monitor->trust.doubtful_windows > 0);
+    assessment->alert = monitor->trip.alert = alert_to_show(monitor);
 }
 
 const float *sw_monitor_attention(const sw_monitor *monitor) { return monitor->attention; }
 
-const float *sw_monitor_swings(const sw_monitor *monitor) { return monitor->swings; }
+bool sw_monitor_pedals_idle(const sw_monitor *monitor) {
+    return monitor->trust.pedals_idle_in_window;
+}
+
+void sw_monitor_measures(const sw_monitor *monitor, float *measures) {
+    for (int signal = 0; signal < SW_SIGNALS; signal++) {
+        bool measured = sw_is_analog(signal) && monitor->trust.signals & SW_BIT(signal);
+        for (int measure = 0; measure < SW_MEASURES; measure++, measures++) {
+            if (!measured) *measures = NAN;
+            else if (measure == SW_LONGEST_HOLD) *measures = monitor->longest_holds[signal];
+            else
+                *measures =
+                    sw_measured(&monitor->trust.measures, (sw_signal)signal, (sw_measure)measure);
+        }
+    }
+}

@@ -1,21 +1,37 @@
-/* The monitor's state, shared by monitor.c (what it does with a row) and intake.c (how rows reach
- * it). */
+/* The monitor's state. intake.c brings rows to it, monitor.c decides what each row means, windows.c
+ * turns rows into the network's input, and saving.c carries an alert from one monitor to another.
+ */
 #ifndef SW_MONITOR_H
 #define SW_MONITOR_H
 
 #include <stdatomic.h>
 
-#include "internal.h"
+#include "travel.h"
+#include "trust.h"
+
+/* The latest rows and windows. The arrays are in the monitor's memory. */
+typedef struct sw_windows {
+    float *rings;     /* [the model's signals][window] */
+    uint8_t *costs;   /* [window]: how unlike lane keeping each row is */
+    float *sequence;  /* a ring of [sw_windows_kept][inputs] */
+    float *projected; /* a ring of `steps` windows, after the first layer's input weights */
+    int ring_next, total_cost;
+    int sound_rows; /* since the last fault, up to a window */
+    int sequence_next, count;
+    int64_t last_time;
+} sw_windows;
 
 /* What a new trip starts from zero. */
 typedef struct sw_trip {
-    int64_t last_window, last_slow, last_moving, last_driving;
     int until_hop;
-    int ring_next, whole_rows; /* whole_rows: since a signal was last missing, up to a window */
-    int taint;                 /* the sum of the ring's `taints` */
-    int sequence_next, windows;
+    bool current; /* the last hop gave a window, and no fault has come since */
+    /* Rows spent waiting for a window, less rows with one, and what last spoiled a window. */
+    int waited;
+    sw_fault spoiled_by;
+    /* What the last assessment said. */
+    bool has_reported;
     sw_state state;
-    bool started, slow, standing, current; /* current: the last hop gave a window */
+    sw_alert alert;
 } sw_trip;
 
 struct sw_monitor {
@@ -30,18 +46,20 @@ struct sw_monitor {
     bool ticked;
 
     sw_model model;
-    uint32_t signals, mapped;
-    bool may_alert;
-    sw_grid grid;
-    sw_health health;
-    sw_policy policy;
-    sw_trip trip;
-    float swings[SW_ANALOG_SIGNALS];
+    uint32_t mapped;
+    bool gives_evidence; /* a model of simulated data gives none, unless that is allowed */
+    uint32_t dropped_before_last_window;
+    bool has_had_a_row;
+    int64_t last_row_time;
 
-    float *rings;     /* [signals][window] */
-    uint8_t *taints;  /* [window]: how unlike lane keeping each row is */
-    float *sequence;  /* a ring of [sw_windows_kept][inputs] */
-    float *projected; /* a ring of `steps` windows, after the first layer's input weights */
+    sw_grid grid;
+    sw_travel travel;
+    sw_trust trust;
+    sw_windows windows;
+    sw_trip trip;
+    sw_policy policy;
+    float longest_holds[SW_SIGNALS]; /* in the hop before the latest window */
+
     float *attention;
     float *scratch;
 };
@@ -50,6 +68,15 @@ struct sw_monitor {
 static inline int sw_windows_kept(const sw_header *header) {
     return header->layers ? 1 : header->steps;
 }
+
+/* A window is good if its rows cost at most half its length: half slow, or a quarter assisted. */
+enum { SW_COST_OF_SLOW = 1, SW_COST_OF_ASSISTED = 2 };
+
+void sw_windows_clear(sw_monitor *monitor);
+void sw_windows_add_row(sw_monitor *monitor, const sw_row *row, bool sound, int cost);
+bool sw_windows_latest_is_good(const sw_monitor *monitor);
+/* Adds the latest window to the sequence. */
+void sw_windows_take(sw_monitor *monitor, int64_t time);
 
 /* Takes one grid row. SW_IDLE unless an assessment is due. */
 sw_status sw_monitor_observe(sw_monitor *monitor, const sw_row *row, sw_assessment *assessment);

@@ -19,22 +19,6 @@ const char *sw_status_text(sw_status status) {
     return "unknown status";
 }
 
-const char *sw_signal_name(sw_signal signal) {
-    switch (signal) {
-    case SW_STEERING_ANGLE: return "steering_angle";
-    case SW_SPEED: return "speed";
-    case SW_THROTTLE: return "throttle";
-    case SW_ACCEL_LONG: return "accel_long";
-    case SW_ACCEL_LAT: return "accel_lat";
-    case SW_YAW_RATE: return "yaw_rate";
-    case SW_BRAKE: return "brake";
-    case SW_TURN_SIGNAL: return "turn_signal";
-    case SW_LANE_ASSIST: return "lane_assist";
-    case SW_CRUISE: return "cruise";
-    }
-    return "unknown";
-}
-
 const char *sw_state_name(sw_state state) {
     switch (state) {
     case SW_WARMING_UP: return "warming_up";
@@ -63,8 +47,36 @@ const char *sw_reason_name(sw_reason reason) {
     case SW_STUCK: return "is stuck";
     case SW_OUT_OF_SCALE: return "is on a scale that training never saw; check its unit";
     case SW_NETWORK_FAILED: return "the network gave no usable result";
+    case SW_PARKED: return "the vehicle is parked";
+    case SW_ALL_FROZEN: return "every signal is stuck; a gateway may be repeating its last frames";
+    case SW_CONTRADICTED:
+        return "is too low for the driving that other signals show; check its unit";
+    case SW_LOW_RATE: return "has too low a rate, or loses frames";
+    case SW_FRAMES_DROPPED: return "has too low a rate, as frames are lost to a full queue";
+    case SW_STEPPED: return "moves in steps; check its resolution and the rate of its updates";
+    case SW_TOO_SMOOTH: return "is smoother than in training; check for a filter, and its unit";
+    case SW_TOO_ROUGH: return "is noisier than in training; check the sensor, and its unit";
+    case SW_DISAGREES:
+        return "disagrees with the other motion signals; check their sources and units";
+    case SW_OFTEN_MISSING: return "is missing too often";
+    case SW_OFTEN_SLOW: return "speed is under 50 km/h too often";
+    case SW_OFTEN_ASSISTED: return "lane assist is steering too often";
     }
     return "unknown";
+}
+
+bool sw_reason_has_signal(sw_reason reason) {
+    switch (reason) {
+    case SW_NO_REASON:
+    case SW_LOW_SPEED:
+    case SW_ASSISTED:
+    case SW_NETWORK_FAILED:
+    case SW_PARKED:
+    case SW_ALL_FROZEN:
+    case SW_OFTEN_SLOW:
+    case SW_OFTEN_ASSISTED: return false;
+    default: return true;
+    }
 }
 
 const char *sw_level_name(int level) {

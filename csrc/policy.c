@@ -16,21 +16,26 @@ static const struct {
 };
 
 void sw_policy_init(sw_policy *policy, float threshold) {
-    *policy = (sw_policy){.threshold = threshold, .quiet_until = INT64_MIN};
+    *policy = (sw_policy){.threshold = threshold};
 }
 
-static void silence(sw_policy *policy, sw_alert alert, int64_t until) {
+static void silence(sw_policy *policy, sw_alert alert, int64_t duration) {
     policy->silenced = alert;
-    policy->quiet_until = until;
+    policy->quiet_for = duration;
 }
 
-void sw_policy_observe(sw_policy *policy, int64_t time, float seconds, const float *probabilities,
-                       int levels) {
+void sw_policy_pass_time(sw_policy *policy, int64_t elapsed) {
+    policy->quiet_for = elapsed < policy->quiet_for ? policy->quiet_for - elapsed : 0;
+}
+
+void sw_policy_observe(sw_policy *policy, float seconds, const float *probabilities, int levels,
+                       bool doubtful) {
     float excess = 1.0f - probabilities[0] - policy->threshold;
+    if (doubtful && excess < 0.0f) return;
     float pace = excess / (excess > 0.0f ? 1.0f - policy->threshold : policy->threshold);
     if (pace > 0.0f && levels > 2) pace *= 1.0f + probabilities[2];
-    float evidence = policy->evidence + pace * (seconds < LONGEST_STEP ? seconds : LONGEST_STEP);
-    policy->evidence = evidence < 0.0f ? 0.0f : evidence > MOST_EVIDENCE ? MOST_EVIDENCE : evidence;
+    float evidence = policy->evidence + pace * fminf(seconds, LONGEST_STEP);
+    policy->evidence = fminf(fmaxf(evidence, 0.0f), MOST_EVIDENCE);
 
     if (policy->evidence >= ALERTS[SW_WARNING].raise_at) {
         policy->raised = SW_WARNING;
@@ -38,18 +43,18 @@ void sw_policy_observe(sw_policy *policy, int64_t time, float seconds, const flo
         if (policy->evidence >= ALERTS[SW_ADVISORY].raise_at) policy->raised = SW_ADVISORY;
     } else if (policy->evidence <= ALERTS[SW_ADVISORY].clear_at) {
         policy->raised = SW_NO_ALERT;
-        silence(policy, SW_ADVISORY, time + COOL_DOWN);
+        silence(policy, SW_ADVISORY, COOL_DOWN);
     } else if (policy->evidence <= ALERTS[SW_WARNING].clear_at) {
         policy->raised = SW_ADVISORY;
     }
 }
 
-sw_alert sw_policy_alert(const sw_policy *policy, int64_t time) {
-    bool quiet = time < policy->quiet_until && policy->raised <= policy->silenced;
+sw_alert sw_policy_alert(const sw_policy *policy) {
+    bool quiet = policy->quiet_for > 0 && policy->raised <= policy->silenced;
     return quiet ? SW_NO_ALERT : policy->raised;
 }
 
-void sw_policy_acknowledge(sw_policy *policy, int64_t time) {
-    sw_alert alert = sw_policy_alert(policy, time);
-    if (alert != SW_NO_ALERT) silence(policy, alert, time + ALERTS[alert].quiet_when_acknowledged);
+void sw_policy_acknowledge(sw_policy *policy) {
+    sw_alert alert = sw_policy_alert(policy);
+    if (alert != SW_NO_ALERT) silence(policy, alert, ALERTS[alert].quiet_when_acknowledged);
 }

@@ -3,6 +3,8 @@
 A .swb file is one with a network. Other formats carry one without, for the pipeline's settings.
 """
 
+import math
+import struct
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -12,12 +14,51 @@ from numpy.typing import NDArray
 
 from steerwake.core.grid import millihertz
 from steerwake.core.native import Floats, check, ffi, lib
+from steerwake.edge.expectations import Expectation, Measure
 from steerwake.edge.features import Input
 from steerwake.edge.kernels import DEFAULT, kernels_named
 from steerwake.edge.pipeline import Pipeline
 
 _ALIGNMENT = 64
 _NO_TESTS = (np.empty(0, np.float32), np.empty(0, np.float32))
+_ANY_SWING = (0.0, math.inf)
+
+
+def _is_in_header(expectation: Expectation) -> bool:
+    return bool(expectation.measure == Measure.SWING and expectation.signal < lib.SW_HEADER_SWINGS)
+
+
+def _header_swings(pipeline: Pipeline) -> list[tuple[float, float]]:
+    swings = [_ANY_SWING] * lib.SW_HEADER_SWINGS
+    for expectation in filter(_is_in_header, pipeline.expectations):
+        swings[expectation.signal] = expectation.least, expectation.most
+    return swings
+
+
+def _tagged_sections(pipeline: Pipeline) -> list[bytes]:
+    """Their count, their tags and their contents, or nothing if the model needs none."""
+    contents = {}
+    if expectations := [each for each in pipeline.expectations if not _is_in_header(each)]:
+        contents[b"EXPT"] = b"".join(struct.pack("<HHff", *each) for each in expectations)
+    if pipeline.neutral:
+        contents[b"NEUT"] = np.array(pipeline.neutral, "<f4").tobytes()
+    if not contents:
+        return []
+    tags = b"".join(struct.pack("<4sI", tag, len(content)) for tag, content in contents.items())
+    return [struct.pack("<I", len(contents)), tags, *contents.values()]
+
+
+def _expectations(view: Any) -> tuple[Expectation, ...]:
+    swings = zip(view.header.least_swing, view.header.most_swing, strict=True)
+    found = [
+        Expectation(signal, Measure.SWING, *swing)
+        for signal, swing in enumerate(swings)
+        if swing != _ANY_SWING
+    ]
+    for index in range(view.expectation_count):
+        entry = view.expectations[index]
+        found.append(Expectation(entry.signal, Measure(entry.measure), entry.least, entry.most))
+    return tuple(sorted(found))
 
 
 def pack_image(
@@ -29,19 +70,22 @@ def pack_image(
     """`tests` are sequences and their probabilities, and `network` is the network's sections."""
     trained_on = pipeline.trained_on.encode()
     table = ffi.new("sw_input[]", list(pipeline.inputs))
+    tagged = _tagged_sections(pipeline)
     sections = [
         bytes(ffi.buffer(table)),
         *(part.tobytes() for part in (*network, *tests)),
         trained_on,
+        *tagged,
     ]
     body = bytes(-ffi.sizeof("sw_header") % _ALIGNMENT)
     body += b"".join(section + bytes(-len(section) % _ALIGNMENT) for section in sections)
-    least_swing, most_swing = zip(*pipeline.swings, strict=True)
+    least_swing, most_swing = zip(*_header_swings(pipeline), strict=True)
     header = ffi.new(
         "sw_header *",
         {
             "magic": lib.SW_MAGIC,
-            "format_version": lib.SW_FORMAT_VERSION,
+            # The lowest that it needs, so that older firmware runs every model that it can.
+            "format_version": 2 if tagged else 1,
             "feature_version": lib.SW_FEATURE_VERSION,
             "length": ffi.sizeof("sw_header") + len(body),
             "millihertz": millihertz(pipeline.rate),
@@ -90,7 +134,8 @@ class Image:
             ),
             levels=header.levels,
             alert_threshold=header.alert_threshold,
-            swings=tuple(zip(header.least_swing, header.most_swing, strict=True)),
+            expectations=_expectations(self.view),
+            neutral=tuple(self.view.neutral[0 : header.inputs]) if self.view.neutral else (),
             trained_on=trained_on.decode(errors="replace"),
         )
 

@@ -34,16 +34,24 @@ class Assessment(NamedTuple):
     trained_on: str
 
     def to_dict(self) -> dict[str, Any]:
-        fields = self._asdict()
-        if self.score is not None and self.probabilities:
-            fields["score"] = round(self.score, 1)
-            fields["probabilities"] = {
-                level: round(p, 5) for level, p in self.probabilities.items()
-            }
-        return fields
+        """The fields as `to_json` writes them, with the score and probabilities rounded."""
+        return dict(json.loads(self.to_json()))
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict())
+        fields = ffi.new("sw_json_fields *")
+        texts = {
+            name: ffi.new("char[]", value.encode())
+            for name in ("state", "reason", "level", "alert", "trained_on")
+            if (value := getattr(self, name)) is not None
+        }
+        for name, value in texts.items():
+            setattr(fields, name, value)
+        fields.time = round(self.time * MICROSECONDS)
+        fields.trained_on_length = len(texts["trained_on"]) - 1
+        if self.probabilities:
+            fields.score, fields.levels = self.score, len(self.probabilities)
+            fields.probabilities = list(self.probabilities.values())
+        return _written(lib.sw_assessment_json, fields)
 
 
 class Monitor:
@@ -61,8 +69,9 @@ class Monitor:
         self._core = CoreMonitor(model.image, self._mapped, allow_simulated)
         self._row, self._position = ffi.new("sw_row *"), ffi.new("size_t *")
         self._sequence = np.empty(model.input_shape, np.float32)
-        self._alerts_withheld = model.pipeline.simulated and not allow_simulated
+        self._alerts_withheld = bool(model.image.view.header.simulated) and not allow_simulated
         self._has_monitored = False
+        self._runtime_complaint = ""
 
     def push(self, time: float, values: Mapping[str, float | None]) -> list[Assessment]:
         """`time` is in seconds. With no values, it only says that time has passed."""
@@ -94,6 +103,22 @@ class Monitor:
     def take_over_from(self, other: "Monitor") -> None:
         """Keeps the other's alert and its evidence, as when a model is replaced during a trip."""
         lib.sw_monitor_take_over(self._core.handle, other._core.handle)
+
+    def save(self) -> bytes:
+        """The alert and its evidence, for `restore`. With no evidence, the bytes stay the same."""
+        saved = ffi.new("sw_saved_alert *")
+        lib.sw_monitor_save(self._core.handle, saved)
+        return bytes(ffi.buffer(saved))
+
+    def restore(self, saved: bytes, seconds_since: float = 0.0) -> None:
+        """Goes on from `save`, unless a real break has passed. Give 0 for an unknown time."""
+        if not 0 <= seconds_since < _LATEST:
+            raise InputError(f"{seconds_since} is not a possible time in seconds")
+        elapsed = round(seconds_since * MICROSECONDS)
+        if len(saved) != ffi.sizeof("sw_saved_alert") or lib.sw_monitor_restore(
+            self._core.handle, ffi.new("sw_saved_alert *", [list(saved)]), elapsed
+        ):
+            raise InputError("the saved alert is damaged, or from a newer steerwake")
 
     def replay(self, log: Log) -> Iterator[Assessment]:
         yield from map(self._assessment, self._core.replay_log(log))
@@ -128,7 +153,7 @@ class Monitor:
         if status == lib.SW_NEEDS_NETWORK:
             steps = len(self._sequence)
             lib.sw_monitor_sequence(handle, steps, ffi.from_buffer("float[]", self._sequence))
-            lib.sw_monitor_conclude(handle, model.predict(self._sequence).tolist(), report)
+            lib.sw_monitor_conclude(handle, self._predict(), report)
         time, state, alert = report.time / MICROSECONDS, STATES[report.state], ALERTS[report.alert]
         if report.level < 0:
             return Assessment(
@@ -142,6 +167,16 @@ class Monitor:
             time, state, None, level, report.score, probabilities, alert, model.trained_on
         )
 
+    def _predict(self) -> list[float]:
+        """NaN if the runtime fails, which the core reports as degraded."""
+        try:
+            return list(self.model.predict(self._sequence).tolist())
+        except Exception as error:  # the runtimes' errors share no base class
+            if str(error) != self._runtime_complaint:
+                notices.warning("%s failed: %s", self.model.runtime, error)
+            self._runtime_complaint = str(error)
+            return [math.nan] * len(self.model.levels)
+
     def _give_notices(self) -> None:
         self._has_monitored = True
         if not (signal_bits(self._mapped) | self._core.grid.seen) & signal_bits(["speed"]):
@@ -150,7 +185,14 @@ class Monitor:
             notices.warning("the model was trained on simulated data, so it raises no alerts")
 
 
+def _written(write: Any, subject: Any) -> str:
+    """The text of a C function that works as snprintf does."""
+    buffer = ffi.new("char[]", 512)
+    if (length := write(subject, buffer, len(buffer))) >= len(buffer):
+        buffer = ffi.new("char[]", length + 1)
+        write(subject, buffer, len(buffer))
+    return text(buffer)
+
+
 def _reason(report: Any) -> str | None:
-    words = text(lib.sw_reason_name(report.reason))
-    about_signal = report.reason in (lib.SW_MISSING, lib.SW_STUCK, lib.SW_OUT_OF_SCALE)
-    return f"{SIGNALS[report.signal]} {words}" if about_signal else words or None
+    return _written(lib.sw_reason_text, report) if report.reason else None

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from steerwake.core.errors import InputError
 from steerwake.core.grid import millihertz
 from steerwake.core.native import lib
-from steerwake.core.signals import ANALOG, SIGNALS
+from steerwake.core.signals import SIGNALS
+from steerwake.edge.expectations import Expectation
 from steerwake.edge.features import Input
 
-ANY_SWING = ((0.0, float("inf")),) * len(ANALOG)
 SIMULATED = "simulated"
 
 
@@ -26,7 +26,9 @@ class Pipeline:
     inputs: tuple[Input, ...] = ()
     levels: int = 3
     alert_threshold: float = 0.5
-    swings: tuple[tuple[float, float], ...] = ANY_SWING  # each signal's believable range
+    expectations: tuple[Expectation, ...] = ()
+    # For each input, the value that says nothing. With them, the model can do without its pedals.
+    neutral: tuple[float, ...] = ()
     trained_on: str = "unknown"  # the sources of the training data, joined by +
 
     def __post_init__(self) -> None:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from steerwake.core.logs import Log
 from steerwake.core.native import Floats, ffi, lib
-from steerwake.core.signals import ANALOG, signals_in
+from steerwake.core.signals import SIGNALS, signals_in
 from steerwake.edge.core_monitor import CoreMonitor
+from steerwake.edge.expectations import Measure
 from steerwake.edge.image import Image, pack_image
 from steerwake.edge.kernels import DEFAULT
 from steerwake.edge.pipeline import Pipeline
@@ -17,7 +18,8 @@ from steerwake.edge.pipeline import Pipeline
 @dataclass(frozen=True)
 class Windows:
     features: Floats  # [windows, n]
-    swings: Floats  # [windows, analog signals]
+    measures: Floats  # [windows, signals, measures]
+    pedals_idle: NDArray[np.bool_]  # whether the pedal side told nothing in the window
     times: NDArray[np.int64]  # at which each window ends
     ends: NDArray[np.int64]  # the windows that end a sequence which the monitor assesses
     seen: tuple[str, ...]  # the signals that had a value
@@ -30,7 +32,8 @@ def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Win
     monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline", kernels), log.sources)
     handle, report = monitor.handle, monitor.report
     latest = ffi.new("float[]", len(pipeline.inputs))
-    features, swings = bytearray(), bytearray()
+    latest_measures = ffi.new("float[]", len(SIGNALS) * len(Measure))
+    features, measures, pedals_idle = bytearray(), bytearray(), []
     times: list[int] = []
     ends = []
     for status in monitor.replay_log(log):
@@ -40,14 +43,17 @@ def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Win
             times.append(report.time)
             lib.sw_monitor_sequence(handle, 1, latest)
             features += ffi.buffer(latest)
-            swings += ffi.buffer(lib.sw_monitor_swings(handle), 4 * len(ANALOG))
+            lib.sw_monitor_measures(handle, latest_measures)
+            measures += ffi.buffer(latest_measures)
+            pedals_idle.append(lib.sw_monitor_pedals_idle(handle))
     return Windows(
         features=np.frombuffer(features, np.float32).reshape(-1, len(pipeline.inputs)),
-        swings=np.frombuffer(swings, np.float32).reshape(-1, len(ANALOG)),
+        measures=np.frombuffer(measures, np.float32).reshape(-1, len(SIGNALS), len(Measure)),
+        pedals_idle=np.array(pedals_idle, bool),
         times=np.array(times, np.int64),
         ends=np.array(ends, np.int64),
         seen=signals_in(monitor.grid.seen),
         start=monitor.grid.began if log.start is None else log.start,
-        end=monitor.grid.now,
+        end=monitor.grid.clock.now,
         epoch=log.epoch,
     )

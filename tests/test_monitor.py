@@ -12,6 +12,7 @@ from reference import reference_features
 from steerwake.core.signals import ANALOG
 from steerwake.edge import InputError, Monitor
 from steerwake.edge.backends import load_bytes
+from steerwake.edge.expectations import Expectation, Measure
 from steerwake.edge.features import paper_inputs
 from steerwake.export import convert
 from steerwake.train.simulator import simulate_drive
@@ -119,9 +120,12 @@ def test_a_short_interruption_does_not_cost_the_warm_up(driver, seconds, interru
 
 def test_a_long_stop_resets_the_trip_and_a_short_one_does_not(driver):
     driver.drive(300, SLEEPY)
-    assert driver.drive(600, 0, speed=0.0)[-1].alert == "warning"
-    assert driver.drive(400, 0, speed=0.0)[-1].alert == "none"
-    assert runs(driver.drive(200), "state") == ["inactive", "warming_up", "monitoring"]
+    driver.drive(600, 0, speed=0.0)
+    assert driver.drive(1)[-1].alert == "warning"
+    driver.drive(901, 0, speed=0.0)
+    after = driver.drive(200)
+    assert runs(after, "state")[-2:] == ["warming_up", "monitoring"]
+    assert runs(after, "alert") == ["none"]
 
 
 def test_ignition_off_is_a_stop(driver):
@@ -169,7 +173,7 @@ def test_reset_forgets_the_driver(driver):
 
 
 def test_a_wrong_unit_is_degraded_before_it_is_ever_awake():
-    model = loaded(swing_model(swings=((0.4, 100.0),) * 6))
+    model = loaded(swing_model(expectations=(Expectation(0, Measure.SWING, 0.4, 100.0),)))
     seen = Driver(model).drive(300, np.radians(SLEEPY))
     assert runs(seen, "state") == ["warming_up", "degraded"]
     assert "check its unit" in seen[-1].reason

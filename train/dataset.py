@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.native import Floats
+from steerwake.core.signals import PEDAL_SIDE, SIGNALS
 from steerwake.edge.pipeline import Pipeline
 
 Indices = NDArray[np.int64]
@@ -24,12 +25,26 @@ SEQUENCE = np.dtype(
 _RUN = 120  # consecutive sequences that a sample keeps together, so that alerts can build up
 
 
+def pedal_inputs(pipeline: Pipeline) -> NDArray[np.bool_]:
+    """Which inputs can be masked: those of the pedal side, unless there are no others."""
+    on_pedal_side = np.array([SIGNALS[entry.signal] in PEDAL_SIDE for entry in pipeline.inputs])
+    return np.zeros_like(on_pedal_side) if on_pedal_side.all() else on_pedal_side
+
+
+def filled(features: Floats) -> Floats:
+    """[rows, n], with the mean of its column in place of each masked value."""
+    known = ~np.isnan(features)
+    means = np.nansum(features, axis=0) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, features, means.astype(np.float32))
+
+
 @dataclass(frozen=True)
 class Dataset:
     pipeline: Pipeline  # its inputs are the `columns` of `features`
-    features: Floats  # [views, windows, n]: as logged, and maybe with more sensor noise
+    # [views, windows, n]: as logged, and maybe with more sensor noise. NaN is a masked input.
+    features: Floats
     columns: Indices
-    swings: Floats  # [windows, analog signals]
+    measures: Floats  # [windows, signals, measures]
     rows: NDArray[np.void]  # of SEQUENCE, in the order driven
     sources: tuple[str, ...]  # of each trip
     drivers: tuple[str, ...]
@@ -97,7 +112,7 @@ class Dataset:
         features = self.features[np.ix_(np.arange(len(self.features)), used, self.columns)]
         columns = np.arange(len(self.columns))
         return replace(
-            self, features=features, columns=columns, swings=self.swings[used], rows=rows
+            self, features=features, columns=columns, measures=self.measures[used], rows=rows
         )
 
     def digest(self) -> str:

@@ -8,11 +8,11 @@ import torch
 
 from steerwake.core.native import Floats
 from steerwake.edge.network import INPUT_LIMIT
-from steerwake.train.dataset import Dataset
+from steerwake.train.dataset import Dataset, pedal_inputs
 from steerwake.train.network import AttentionGru, Classifier
 from steerwake.train.recipes import Recipe
 from steerwake.train.splits import balancing_weights
-from steerwake.train.teacher import Scaling, Teacher
+from steerwake.train.teacher import MASKED_SHARE, Scaling, Teacher
 
 _LEARNING_RATE = 5e-3
 _WEIGHT_DECAY = 0.01
@@ -42,11 +42,15 @@ class Lesson:
     dataset: Dataset
     scaling: Scaling
     teacher: Teacher | None
+    masks_pedals: bool
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Lesson":
         scaling = Scaling.fit(dataset)
-        return cls(dataset, scaling, Teacher.fit(dataset, scaling) if recipe.robust else None)
+        teacher = None
+        if recipe.imitates_teacher:
+            teacher = Teacher.fit(dataset, scaling, recipe.masks_pedals)
+        return cls(dataset, scaling, teacher, recipe.masks_pedals)
 
     def updates(self, candidate: Candidate, longest_epoch: int) -> int:
         """Neighbours share nearly all their windows, so an epoch draws only some sequences."""
@@ -57,16 +61,21 @@ class Lesson:
     def batches(self, count: int, size: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
         """Scaled sequences with the levels in balance, and the probabilities to learn."""
         rng, data = np.random.default_rng(seed), self.dataset
+        pedals = pedal_inputs(data.pipeline)
         for chosen in rng.choice(len(data), (count, size), p=balancing_weights(data.levels)):
             batch = data[chosen]
             sequences = self.scaling(batch.sequences(batch.alternating_views()))
-            if self.teacher is None:
+            if self.teacher:
+                # As if another driver, with other habits, had driven it.
+                sequences += _DRIVER_OFFSET * rng.standard_normal(sequences.shape[1:], np.float32)
+                sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
+            if self.masks_pedals:
+                masked = rng.random(size) < MASKED_SHARE
+                sequences *= ~(masked[:, None] & pedals)
+            if self.teacher:
+                yield sequences, self.teacher(sequences.mean(axis=0))
+            else:
                 yield sequences, np.eye(data.pipeline.levels, dtype=np.float32)[batch.levels]
-                continue
-            # As if another driver, with other habits, had driven it.
-            sequences += _DRIVER_OFFSET * rng.standard_normal(sequences.shape[1:], np.float32)
-            sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
-            yield sequences, self.teacher(sequences.mean(axis=0))
 
 
 class Fit:

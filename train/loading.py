@@ -8,12 +8,13 @@ import numpy as np
 from steerwake.core.errors import InputError, notices, quietly, without_repeats
 from steerwake.core.logs import Log, open_log
 from steerwake.core.native import MICROSECONDS, Floats, Rows, joined
-from steerwake.core.signals import ANALOG, LEVELS, SIGNALS
+from steerwake.core.signals import ANALOG, LEVELS, PEDAL_SIDE, SIGNALS
 from steerwake.core.trips import Trip
 from steerwake.core.vehicle import load_vehicle
+from steerwake.edge.expectations import Measure
 from steerwake.edge.pipeline import Pipeline
 from steerwake.edge.windows import Windows, extract_windows
-from steerwake.train.dataset import SEQUENCE, Dataset
+from steerwake.train.dataset import SEQUENCE, Dataset, pedal_inputs
 from steerwake.train.labels import UNLABELLED, Labels, level_count
 from steerwake.train.recipes import Recipe
 from steerwake.train.workers import progress
@@ -35,13 +36,20 @@ class _Extracted:
 def _with_more_noise(rows: Rows) -> Rows:
     """Doubles each sensor's white noise, as logging at a quarter of the rate would on the grid."""
     rng, noisy = np.random.default_rng(len(rows)), rows.copy()
-    for index, signal in enumerate(ANALOG):
-        column = noisy["values"][:, index]
+    for signal in ANALOG:
+        column = noisy["values"][:, SIGNALS.index(signal)]
         present = np.flatnonzero(np.isfinite(column))
         if signal != "speed" and len(present) > 2:  # noise on speed would move the gate
             sigma = np.median(np.abs(np.diff(column[present], 2))) / (0.6745 * np.sqrt(6))
             column[present] += np.sqrt(3) * sigma * rng.standard_normal(len(present), np.float32)
     return noisy
+
+
+def _forget_idle_pedals(windows: Windows) -> None:
+    """What a model expects of the pedal side is what it is like in use."""
+    pedals = [SIGNALS.index(signal) for signal in PEDAL_SIDE]
+    habits = [Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS]
+    windows.measures[np.ix_(np.flatnonzero(windows.pedals_idle), pedals, habits)] = np.nan
 
 
 def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None) -> _Extracted:
@@ -51,12 +59,15 @@ def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | N
         raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
     rows = joined(log.rows)
     windows = extract_windows(pipeline, replace(log, rows=iter([rows])))
-    views = np.stack([windows.features] * (2 if recipe.robust else 1))
-    if recipe.robust:
+    views = np.stack([windows.features] * (2 if recipe.adds_sensor_noise else 1))
+    if recipe.adds_sensor_noise:
         with quietly():
             noisy = extract_windows(pipeline, replace(log, rows=iter([_with_more_noise(rows)])))
         _, ours, theirs = np.intersect1d(windows.times, noisy.times, return_indices=True)
         views[1, ours] = noisy.features[theirs]
+    if recipe.masks_pedals:
+        views[:, windows.pedals_idle[:, None] & pedal_inputs(pipeline)] = np.nan
+    _forget_idle_pedals(windows)
     return _Extracted(pipeline.signals, replace(windows, features=views[0]), views)
 
 
@@ -107,7 +118,7 @@ def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Datas
     drivers = {name: index for index, name in enumerate(sorted({trip.driver for trip in trips}))}
     total = sum(len(each.windows.times) for each in extracted)
     features = np.empty((len(extracted[0].views), total, len(pipeline.inputs)), np.float32)
-    swings, rows, filled = [], [], 0
+    measures, rows, filled = [], [], 0
     extracted.reverse()
     for index, trip in enumerate(trips):
         each = extracted.pop()  # frees it once copied
@@ -117,14 +128,14 @@ def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Datas
         features[:, filled : filled + len(each.windows.times)] = each.views
         filled += len(each.windows.times)
         rows.append(own)
-        swings.append(each.windows.swings)
+        measures.append(each.windows.measures)
     sources = tuple(trip.source for trip in trips)
     columns = np.arange(len(pipeline.inputs))
     dataset = Dataset(
         pipeline,
         features,
         columns,
-        np.concatenate(swings),
+        np.concatenate(measures),
         np.concatenate(rows),
         sources,
         tuple(drivers),

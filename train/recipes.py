@@ -9,13 +9,20 @@ from steerwake.edge.pipeline import Pipeline
 
 @dataclass(frozen=True)
 class Recipe:
+    """Each field is one decision, so that each can be tried alone. The defaults are the paper's."""
+
     name: str
-    # Motion features, a cautious selection, augmentation, a teacher and a fitted alert threshold.
-    robust: bool
+    motion_features: bool = False  # in place of the paper's
+    adds_sensor_noise: bool = False  # to half of the examples
+    least_share_kept: float = 0.0  # of the features, by selection
+    imitates_teacher: bool = False  # and not the labels
+    cost_of_doubling: float = 0.0  # the share of its error that the search adds to a larger network
+    fits_alert_threshold: bool = False
+    masks_pedals: bool = False  # learns to do without the pedal side
 
     def pipeline_for(self, pipeline: Pipeline, signals: Sequence[str]) -> Pipeline:
         """The pipeline with every feature that selection may choose from."""
-        if self.robust:
+        if self.motion_features:
             return replace(pipeline, inputs=motion_inputs(signals, pipeline.rate, pipeline.window))
         return replace(pipeline, inputs=paper_inputs(signals))
 
@@ -27,7 +34,21 @@ class Budget:
     splits: int
 
 
-RECIPES = {"default": Recipe("default", robust=True), "paper": Recipe("paper", robust=False)}
+RECIPES = {
+    "default": Recipe(
+        "default",
+        motion_features=True,
+        adds_sensor_noise=True,
+        # Few drivers make a small subset look better than it is on the next one.
+        least_share_kept=2 / 3,
+        imitates_teacher=True,
+        # Any size of network can imitate a teacher, so a larger one must earn its cost.
+        cost_of_doubling=0.05,
+        fits_alert_threshold=True,
+        masks_pedals=True,
+    ),
+    "paper": Recipe("paper"),
+}
 BUDGETS = {"quick": Budget(8, 5, 1), "full": Budget(20, 20, 3)}
 
 

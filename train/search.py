@@ -18,7 +18,6 @@ DIMENSIONS = 5
 CHECKPOINTS = (0.25, 0.5, 1.0)  # shares of a candidate's training
 _LONGEST_EPOCH = 1024
 _MOST_VALIDATED = 400
-_DOUBLING_COSTS = 0.05  # of the error
 _UNIT_STEP = 8  # a vector's worth: the C core pads a layer to this anyway
 
 Split = tuple[Lesson, Dataset]
@@ -87,9 +86,8 @@ class Search:
         return candidate_at(position, self.inputs, self.plan.max_weights)
 
     def _handicap(self, candidate: Candidate) -> float:
-        """Any size of network can imitate a teacher, so a larger one must earn its cost."""
         doublings = np.log2(weight_count(self.inputs, candidate.units) / 1000)
-        return float((1 + _DOUBLING_COSTS * self.plan.recipe.robust) ** doublings)
+        return float((1 + self.plan.recipe.cost_of_doubling) ** doublings)
 
     def _limits(self, candidate: Candidate) -> list[float]:
         """A whale must be in the best quarter so far. Only finished generations count, so that

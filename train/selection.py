@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from steerwake.core.errors import InputError
 from steerwake.core.native import Floats
-from steerwake.train.dataset import Dataset, Indices
+from steerwake.train.dataset import Dataset, Indices, filled
 from steerwake.train.recipes import Plan
 from steerwake.train.splits import Mask, balancing_weights, folds_of
 from steerwake.train.workers import Workers, progress
@@ -16,6 +16,7 @@ MOST_CORRELATION = 0.95
 MOST_ROWS = 2000
 FOLDS = 5
 _KEPT_A_ROUND = 0.85
+_FEWEST_FEATURES = 4
 _RAREST_CHANGE = 0.02  # the share of windows in which a feature must leave its usual value
 
 
@@ -48,8 +49,9 @@ def uncorrelated(features: Floats) -> Indices:
 
 
 def _sizes(count: int, plan: Plan) -> list[int]:
-    # Few drivers make a small subset look better than it is on the next one.
-    fewest = min(count * 2 // 3 if plan.recipe.robust else 4, count, plan.max_features or count)
+    share = plan.recipe.least_share_kept
+    fewest = int(count * share) if share else _FEWEST_FEATURES
+    fewest = min(fewest, count, plan.max_features or count)
     sizes = [count]
     while sizes[-1] > max(fewest, 1):
         sizes.append(max(int(sizes[-1] * _KEPT_A_ROUND), fewest, 1))
@@ -72,7 +74,7 @@ def eliminate(
 
 def select(dataset: Dataset, plan: Plan, workers: Workers) -> Selection:
     rows = dataset.thinned(MOST_ROWS)
-    features, levels = rows.last_windows(rows.alternating_views()), rows.levels
+    features, levels = filled(rows.last_windows(rows.alternating_views())), rows.levels
     candidates = uncorrelated(features)
     sizes, folds = _sizes(len(candidates), plan), folds_of(rows, FOLDS, plan.seed).masks
     everything = np.ones(len(rows), bool)

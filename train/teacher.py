@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression
 
 from steerwake.core.native import Floats
 from steerwake.edge.network import INPUT_LIMIT
-from steerwake.train.dataset import Dataset
+from steerwake.train.dataset import Dataset, filled, pedal_inputs
 
+MASKED_SHARE = 0.5  # of the examples, in which the pedal side tells nothing
 _MOST_ROWS = 8000
 _STRENGTH = (
     100.0  # scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it
@@ -23,7 +24,7 @@ class Scaling:
 
     @classmethod
     def fit(cls, dataset: Dataset) -> "Scaling":
-        features = dataset.thinned(_MOST_ROWS).last_windows().astype(np.float64)
+        features = filled(dataset.thinned(_MOST_ROWS).last_windows()).astype(np.float64)
         # A few wild windows must not squeeze all the others together.
         tamed = features.clip(*np.percentile(features, [1, 99], axis=0))
         spread = np.where(tamed.std(axis=0) > 0, tamed.std(axis=0), features.std(axis=0))
@@ -31,9 +32,10 @@ class Scaling:
         return cls(tamed.mean(axis=0).astype(np.float32), gain.astype(np.float32))
 
     def __call__(self, features: Floats) -> Floats:
-        """In place."""
+        """In place. A masked input becomes zero."""
         features -= self.center
         features *= self.gain
+        np.copyto(features, 0, where=np.isnan(features))
         return features.clip(-INPUT_LIMIT, INPUT_LIMIT, out=features)
 
     def means(self, dataset: Dataset, every_view: bool = False) -> Floats:
@@ -54,10 +56,14 @@ class Teacher:
     bias: Floats
 
     @classmethod
-    def fit(cls, dataset: Dataset, scaling: Scaling) -> "Teacher":
+    def fit(cls, dataset: Dataset, scaling: Scaling, masks_pedals: bool) -> "Teacher":
         rows = dataset.thinned(_MOST_ROWS)
         model = LogisticRegression(C=_STRENGTH / len(rows), class_weight="balanced", max_iter=1000)
-        model.fit(scaling.means(rows, every_view=True).astype(np.float64), rows.levels)
+        means = scaling.means(rows, every_view=True).astype(np.float64)
+        if masks_pedals:
+            masked = np.random.default_rng(0).random(len(rows)) < MASKED_SHARE
+            means[np.ix_(masked, pedal_inputs(dataset.pipeline))] = 0
+        model.fit(means, rows.levels)
         weights, bias = model.coef_.astype(np.float32), model.intercept_.astype(np.float32)
         if len(bias) == 1:
             weights, bias = np.concatenate([0 * weights, weights]), np.concatenate([0 * bias, bias])

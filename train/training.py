@@ -8,14 +8,15 @@ import numpy as np
 
 from steerwake.core.errors import notices
 from steerwake.edge.trained import Trained
-from steerwake.train.dataset import Dataset
+from steerwake.train.dataset import Dataset, pedal_inputs
+from steerwake.train.expectations import expectations_of
 from steerwake.train.fitting import Candidate, Fit, Lesson
 from steerwake.train.network import AttentionGru
 from steerwake.train.recipes import Plan
 from steerwake.train.search import Search
 from steerwake.train.selection import select
 from steerwake.train.splits import folds_of
-from steerwake.train.thresholds import alert_threshold, believable_swings
+from steerwake.train.thresholds import alert_threshold
 from steerwake.train.workers import Workers
 
 SAMPLE = 20_000  # sequences that selection, search and thresholds see
@@ -49,15 +50,19 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
     candidate = search.run()
     fit = fit_final(dataset, candidate, plan)
 
+    masks_pedals = bool(plan.recipe.masks_pedals and pedal_inputs(dataset.pipeline).any())
     pipeline = replace(
         dataset.pipeline,
-        swings=believable_swings(sample),
+        expectations=expectations_of(sample, masks_pedals),
+        neutral=tuple(fit.scaling.center.tolist()) if masks_pedals else (),
         trained_on="+".join(
             sorted({dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])})
         ),
     )
-    if plan.recipe.robust:
-        pipeline = replace(pipeline, alert_threshold=alert_threshold(sample, plan.seed))
+    if plan.recipe.fits_alert_threshold:
+        pipeline = replace(
+            pipeline, alert_threshold=alert_threshold(sample, plan.recipe, plan.seed)
+        )
     carried = dataset[np.random.default_rng(plan.seed).permutation(len(dataset))[:_CARRIED]]
     provenance = {
         "steerwake": version("steerwake"),
@@ -70,10 +75,11 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
         "chosen": asdict(candidate),
     }
     network = cast(AttentionGru, fit.network).weights(fit.scaling.center, fit.scaling.gain)
+    sequences = carried.sequences().swapaxes(0, 1)
     return Trained(
         pipeline,
         network,
-        carried.sequences().swapaxes(0, 1).copy(),
+        np.where(np.isnan(sequences), fit.scaling.center, sequences).copy(),
         fit.predict(carried),
         provenance,
     )

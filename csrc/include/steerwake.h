@@ -1,9 +1,9 @@
 /* steerwake: driver fatigue from a vehicle's own signals.
  *
- *   frame -> decode -> clean, resample -> window -> features -> network -> alert policy
+ *   frame -> decode -> clock -> clean, resample -> trust -> window -> features -> network -> alert
  *
- * C11, with no heap, no mutable globals and no stdio. A program needs only the "Model" and
- * "Monitor" sections; the stages after them are public for tools and tests.
+ * C11, with no heap, no mutable globals and no stdio. This header has all that a program in a
+ * vehicle needs. Tools and tests reach the single stages through steerwake_stages.h.
  * Times are microseconds on any clock. */
 #ifndef STEERWAKE_H
 #define STEERWAKE_H
@@ -35,21 +35,22 @@ const char *sw_status_text(sw_status status);
 
 /* ---- Signals ---- */
 
-/* Units and signs are those of ISO 8855: left and forward are positive. */
+/* Units and signs are those of ISO 8855: left and forward are positive. A switch is off at zero.
+ * Model files hold these IDs, so none ever changes. signals.c has a row for each. */
 typedef enum sw_signal {
-    SW_STEERING_ANGLE, /* deg, at the wheel */
-    SW_SPEED,          /* km/h */
-    SW_THROTTLE,       /* % */
-    SW_ACCEL_LONG,     /* m/s^2 */
-    SW_ACCEL_LAT,      /* m/s^2 */
-    SW_YAW_RATE,       /* deg/s */
-    SW_BRAKE,          /* the rest are switches: zero is off */
-    SW_TURN_SIGNAL,
-    SW_LANE_ASSIST,
-    SW_CRUISE
+    SW_STEERING_ANGLE = 0, /* deg, at the wheel */
+    SW_SPEED = 1,          /* km/h */
+    SW_THROTTLE = 2,       /* % */
+    SW_ACCEL_LONG = 3,     /* m/s^2 */
+    SW_ACCEL_LAT = 4,      /* m/s^2 */
+    SW_YAW_RATE = 5,       /* deg/s */
+    SW_BRAKE = 6,          /* a switch */
+    SW_TURN_SIGNAL = 7,    /* a switch */
+    SW_LANE_ASSIST = 8,    /* a switch */
+    SW_CRUISE = 9          /* a switch */
 } sw_signal;
 
-enum { SW_ANALOG_SIGNALS = 6, SW_SIGNALS = 10 };
+enum { SW_SIGNALS = 10 };
 
 const char *sw_signal_name(sw_signal signal);
 
@@ -103,7 +104,7 @@ typedef struct sw_rule {
 /* ---- Model (docs/swb-format.md) ---- */
 
 enum {
-    SW_FORMAT_VERSION = 1,
+    SW_FORMAT_VERSION = 2, /* the newest that this core reads */
     SW_FEATURE_VERSION = 1,
     SW_MIN_WINDOW = 32,
     SW_MAX_WINDOW = 4096,
@@ -142,7 +143,17 @@ typedef struct sw_input {
     float level;
 } sw_input;
 
+/* The range in which training saw one measure of one signal. */
+typedef struct sw_expectation {
+    uint16_t signal;  /* sw_signal */
+    uint16_t measure; /* sw_measure, in steerwake_stages.h */
+    float least, most;
+} sw_expectation;
+
 #define SW_MAGIC 0x4D425753 /* "SWBM" */
+
+/* The header has room for the swings of the signals with these first IDs. */
+enum { SW_HEADER_SWINGS = 6 };
 
 typedef struct sw_header {
     uint32_t magic;
@@ -154,7 +165,7 @@ typedef struct sw_header {
     uint8_t layers; /* 0 if the network runs elsewhere */
     uint8_t levels, tests, simulated;
     float alert_threshold;
-    float least_swing[SW_ANALOG_SIGNALS], most_swing[SW_ANALOG_SIGNALS];
+    float least_swing[SW_HEADER_SWINGS], most_swing[SW_HEADER_SWINGS];
     uint32_t trained_on_length;
 } sw_header;
 
@@ -180,6 +191,10 @@ typedef struct sw_model {
     const float *query, *head, *head_bias;
     const float *test_sequences, *test_probabilities;
     const char *trained_on; /* UTF-8, not terminated */
+    const sw_expectation *expectations;
+    size_t expectation_count;
+    /* For each input, the value that says nothing. NULL if the network needs every signal. */
+    const float *neutral;
 } sw_model;
 
 /* Validates the whole image, which must be aligned to 4 bytes. */
@@ -189,19 +204,35 @@ sw_status sw_model_open(sw_model *model, const void *image, size_t length);
 
 typedef enum sw_state { SW_WARMING_UP, SW_MONITORING, SW_INACTIVE, SW_DEGRADED } sw_state;
 typedef enum sw_alert { SW_NO_ALERT, SW_ADVISORY, SW_WARNING } sw_alert;
+
+/* Why there is no level. docs/monitor.md has the rule behind each. */
 typedef enum sw_reason {
     SW_NO_REASON,
     SW_LOW_SPEED,
     SW_ASSISTED,
-    SW_MISSING, /* this and the next two are about sw_assessment.signal */
+    SW_MISSING,
     SW_STUCK,
     SW_OUT_OF_SCALE,
-    SW_NETWORK_FAILED
+    SW_NETWORK_FAILED,
+    SW_PARKED,
+    SW_ALL_FROZEN,
+    SW_CONTRADICTED,
+    SW_LOW_RATE,
+    SW_FRAMES_DROPPED,
+    SW_STEPPED,
+    SW_TOO_SMOOTH,
+    SW_TOO_ROUGH,
+    SW_DISAGREES,
+    SW_OFTEN_MISSING,
+    SW_OFTEN_SLOW,
+    SW_OFTEN_ASSISTED
 } sw_reason;
 
 const char *sw_state_name(sw_state state);
 const char *sw_alert_name(sw_alert alert);
 const char *sw_reason_name(sw_reason reason);
+/* Whether the reason is about sw_assessment.signal, whose name then comes before its words. */
+bool sw_reason_has_signal(sw_reason reason);
 const char *sw_level_name(int level);
 
 typedef struct sw_assessment {
@@ -209,11 +240,12 @@ typedef struct sw_assessment {
     sw_state state;
     sw_reason reason;
     sw_signal signal;
-    sw_alert alert;
-    int level; /* 0 is awake. Unless monitoring it is -1, and the next two are NaN */
+    sw_alert alert; /* what to show the driver now: none while the vehicle stands */
+    int level;      /* 0 is awake. Unless monitoring it is -1, and the next two are NaN */
     float score;
     float probabilities[SW_MAX_LEVELS];
-    bool new_window; /* the sequence has moved on since the last assessment */
+    bool new_window;         /* the sequence has moved on since the last assessment */
+    float rate, needed_rate; /* in Hz, with SW_LOW_RATE and SW_FRAMES_DROPPED */
 } sw_assessment;
 
 typedef struct sw_options {
@@ -239,7 +271,7 @@ sw_status sw_monitor_push_sample(sw_monitor *monitor, int64_t time, sw_signal si
 void sw_monitor_tick(sw_monitor *monitor, int64_t time);
 
 /* Works through what was pushed. Call it while it returns SW_OK: there is an assessment each hop,
- * and one at each change of state. */
+ * and one at each change of state or alert. */
 sw_status sw_monitor_assess(sw_monitor *monitor, sw_assessment *assessment);
 
 /* The driver has seen the alert. It is silent for a while, unless it gets worse. */
@@ -251,6 +283,18 @@ void sw_monitor_reset(sw_monitor *monitor);
 /* Keeps the alert and the evidence of another monitor on the same clock, as when a model is
  * replaced during a trip. */
 void sw_monitor_take_over(sw_monitor *monitor, const sw_monitor *other);
+
+/* The alert and its evidence, as bytes to keep in a file, in flash or in retained RAM. */
+typedef struct sw_saved_alert {
+    uint8_t bytes[28];
+} sw_saved_alert;
+
+/* The bytes stay the same while there is no evidence, so compare them before wearing flash. */
+void sw_monitor_save(const sw_monitor *monitor, sw_saved_alert *saved);
+
+/* Goes on from a saved alert, unless a real break has passed. `elapsed` is the time since it was
+ * saved, or 0 if that is unknown. Damaged bytes give SW_BAD_ARGUMENT, and change nothing. */
+sw_status sw_monitor_restore(sw_monitor *monitor, const sw_saved_alert *saved, int64_t elapsed);
 
 /* Push and assess in one call, for a log. Goes on from rows[*next], and moves *next on. */
 sw_status sw_monitor_replay(sw_monitor *monitor, const sw_row *rows, size_t count, size_t *next,
@@ -269,104 +313,6 @@ const float *sw_monitor_attention(const sw_monitor *monitor);
 
 /* Pushes that were lost to a full queue. */
 uint32_t sw_monitor_dropped(const sw_monitor *monitor);
-
-/* ---- Stage: candump text to frames ---- */
-
-enum { SW_MAX_BUSES = 32, SW_BUS_NAME = 32 };
-
-/* An account of a text log. Start it zeroed. A bus that is named beforehand keeps its index. */
-typedef struct sw_lines {
-    char buses[SW_MAX_BUSES][SW_BUS_NAME];
-    uint64_t count, without_data, events; /* without data are remote and error frames */
-    uint64_t unreadable, first_unreadable;
-    bool too_many_buses; /* lines of the others count as unreadable */
-} sw_lines;
-
-/* Reads whole lines from text[*next], in log or screen form. Returns the number of frames. */
-size_t sw_candump_read(sw_lines *lines, const char *text, size_t length, size_t *next,
-                       sw_frame *frames, size_t capacity);
-
-/* ---- Stage: frames to rows ---- */
-
-typedef struct sw_rule_state {
-    double value;
-    int64_t time;
-    uint32_t samples, too_short, not_data, from_others;
-    /* bus << 8 | the id's lowest byte. A rule keeps to the first sender that gives it data. */
-    uint16_t sender, other_sender;
-} sw_rule_state;
-
-typedef struct sw_decoder {
-    const sw_rule *rules;
-    size_t rule_count;
-    sw_rule_state states[SW_MAX_RULES];
-} sw_decoder;
-
-sw_status sw_decoder_init(sw_decoder *decoder, const sw_rule *rules, size_t rule_count);
-
-/* Writes a row for each frame that gives a value, and returns their number. */
-size_t sw_decode(sw_decoder *decoder, const sw_frame *frames, size_t count, sw_row *rows);
-
-/* ---- Stage: rows to a clean, regular grid ---- */
-
-typedef struct sw_channel {
-    int64_t time, suspect_time;
-    double sum;
-    float value, suspect;
-    uint32_t count, impossible, spikes;
-} sw_channel;
-
-typedef struct sw_grid {
-    sw_channel channels[SW_SIGNALS];
-    int64_t began, origin, due, now, clock_offset, last_step, tolerance;
-    int64_t longest_step_back, longest_gap;
-    uint32_t millihertz, index;
-    uint32_t seen; /* bit n: signal n has had a sample */
-    uint32_t steps_back, gaps;
-    bool started, silent;
-} sw_grid;
-
-sw_status sw_grid_init(sw_grid *grid, uint32_t millihertz);
-
-/* Goes on from rows[*next] until `out` is full, and returns the number of grid rows. */
-size_t sw_resample(sw_grid *grid, const sw_row *rows, size_t count, size_t *next, sw_row *out,
-                   size_t capacity);
-
-const sw_grid *sw_monitor_grid(const sw_monitor *monitor);
-
-/* ---- Stage: windows to features ---- */
-
-/* [count][samples] to [count][SW_WINDOW_FEATURES]. Scratch is counted in floats. */
-size_t sw_features_scratch(int samples);
-sw_status sw_window_features(const sw_kernels *kernels, const float *windows, size_t count,
-                             int samples, float *features, float *scratch);
-
-/* The size of each analog signal in the latest window, as the check of units sees it. */
-const float *sw_monitor_swings(const sw_monitor *monitor);
-
-/* ---- Stage: features to probabilities ---- */
-
-/* [count][steps][inputs] to [count][levels], and to [count][steps] unless attention is NULL. */
-size_t sw_predict_scratch(const sw_model *model);
-sw_status sw_predict(const sw_model *model, const float *sequences, size_t count,
-                     float *probabilities, float *attention, float *scratch);
-
-/* Compares [tests][levels] probabilities with those in the image. */
-sw_status sw_model_check(const sw_model *model, const float *probabilities);
-
-/* ---- Stage: probabilities to alerts ---- */
-
-typedef struct sw_policy {
-    int64_t quiet_until;
-    float threshold, evidence;
-    sw_alert raised, silenced;
-} sw_policy;
-
-void sw_policy_init(sw_policy *policy, float threshold);
-void sw_policy_observe(sw_policy *policy, int64_t time, float seconds, const float *probabilities,
-                       int levels);
-void sw_policy_acknowledge(sw_policy *policy, int64_t time);
-sw_alert sw_policy_alert(const sw_policy *policy, int64_t time);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,8 @@
 /* steerwake-monitor: candump lines in, the JSON lines of `steerwake monitor --json` out. */
-#define _POSIX_C_SOURCE 200809L
+#define _DEFAULT_SOURCE
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,16 @@
 
 #include "profile.h"
 #include "steerwake_kit.h"
+#include "steerwake_stages.h"
+#include "text.h"
 
 static const char USAGE[] =
     "Usage: candump -L can0 | steerwake-monitor [--replay] [MODEL.swb]\n"
     "       steerwake-monitor --profile [MODEL.swb]\n"
     "The vehicle is built in, and so is a model if one was given to steerwake build.\n"
     "--replay says that a pipe carries a recording, as a file on standard input does: a pause is\n"
-    "no silent bus, and a model trained on simulated data may alert.\n";
+    "no silent bus, and a model trained on simulated data may alert.\n"
+    "SIGUSR1 acknowledges the alert, and SIGUSR2 says that a new driver has taken over.\n";
 
 enum { LONGEST_LINE = 1 << 16, FRAMES = 64, LARGEST_MODEL = 1 << 26, PATIENCE_MS = 100 };
 
@@ -30,9 +34,10 @@ static void check(sw_status status, const char *subject) {
     if (status != SW_OK) fail(subject, sw_status_text(status));
 }
 
-static int64_t microseconds(void) {
+/* Unlike the monotonic clock, this one counts a suspend. */
+static int64_t steady_time(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_BOOTTIME, &now);
     return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
@@ -54,96 +59,156 @@ static void open_model(sw_model *model, const char *path) {
     fclose(file);
 }
 
-static void print_text(const char *text, size_t length) {
-    putchar('"');
-    for (size_t i = 0; i < length; i++)
-        printf(text[i] == '"' || text[i] == '\\' || (uint8_t)text[i] < ' ' ? "\\u%04x" : "%c",
-               text[i]);
-    putchar('"');
+/* ---- The driver's requests ---- */
+
+static volatile sig_atomic_t acknowledged, driver_changed;
+
+static void note_request(int number) {
+    if (number == SIGUSR1) acknowledged = 1;
+    else driver_changed = 1;
 }
 
-static void print_assessment(const sw_model *model, const sw_assessment *a) {
-    printf("{\"time\": %.6f, \"state\": \"%s\", \"reason\": ", (double)a->time / 1e6,
-           sw_state_name(a->state));
-    if (a->reason == SW_NO_REASON) printf("null");
-    else if (a->reason < SW_MISSING || a->reason > SW_OUT_OF_SCALE)
-        printf("\"%s\"", sw_reason_name(a->reason));
-    else printf("\"%s %s\"", sw_signal_name(a->signal), sw_reason_name(a->reason));
-    if (a->level < 0) {
-        printf(", \"level\": null, \"score\": null, \"probabilities\": null");
-    } else {
-        printf(", \"level\": \"%s\", \"score\": %.1f, \"probabilities\": ", sw_level_name(a->level),
-               (double)a->score);
-        for (int level = 0; level < model->header->levels; level++)
-            printf("%s\"%s\": %.5f", level ? ", " : "{", sw_level_name(level),
-                   (double)a->probabilities[level]);
-        putchar('}');
+static void listen_for_requests(void) {
+    struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+}
+
+static void obey_requests(sw_monitor *monitor) {
+    if (acknowledged) {
+        acknowledged = 0;
+        sw_monitor_acknowledge(monitor);
     }
-    printf(", \"alert\": \"%s\", \"trained_on\": ", sw_alert_name(a->alert));
-    print_text(model->trained_on, model->header->trained_on_length);
-    puts("}");
+    if (driver_changed) {
+        driver_changed = 0;
+        sw_monitor_reset(monitor);
+    }
 }
 
-static void report(sw_monitor *monitor, const sw_model *model) {
-    for (sw_assessment assessment; sw_monitor_assess(monitor, &assessment) == SW_OK;)
-        print_assessment(model, &assessment);
+/* ---- From lines to assessments ---- */
+
+typedef struct session {
+    sw_monitor *monitor;
+    const sw_model *model;
+    bool replay;
+    sw_lines lines;
+    sw_live_clock clock;
+    bool has_had_a_frame;
+    int64_t last_frame_time;
+    char *json;
+    size_t json_size;
+} session;
+
+static void print_assessment(session *run, const sw_assessment *assessment) {
+    char reason[256];
+    bool has_reason = sw_reason_text(assessment, reason, sizeof reason) > 0;
+    sw_json_fields fields = {
+        .time = assessment->time,
+        .state = sw_state_name(assessment->state),
+        .alert = sw_alert_name(assessment->alert),
+        .reason = has_reason ? reason : NULL,
+        .level = assessment->level >= 0 ? sw_level_name(assessment->level) : NULL,
+        .score = assessment->score,
+        .levels = run->model->header->levels,
+        .trained_on = run->model->trained_on,
+        .trained_on_length = run->model->header->trained_on_length,
+    };
+    memcpy(fields.probabilities, assessment->probabilities, sizeof fields.probabilities);
+    size_t length;
+    while ((length = sw_assessment_json(&fields, run->json, run->json_size)) >= run->json_size) {
+        run->json_size = length + 1;
+        run->json = realloc(run->json, run->json_size);
+        if (!run->json) check(SW_TOO_SMALL, "an assessment");
+    }
+    puts(run->json);
+}
+
+static void report(session *run) {
+    sw_assessment assessment;
+    while (sw_monitor_assess(run->monitor, &assessment) == SW_OK)
+        print_assessment(run, &assessment);
+}
+
+static void push_frame(session *run, sw_frame *frame, int64_t arrival) {
+    if (!run->replay) {
+        /* Times stay on the clock of the first frame, whatever that clock does later. */
+        if (!run->has_had_a_frame) sw_live_clock_init(&run->clock, frame->time, arrival);
+        frame->time = sw_live_clock_place(&run->clock, frame->time, arrival);
+    }
+    run->has_had_a_frame = true;
+    run->last_frame_time = frame->time;
+    sw_monitor_push_frame(run->monitor, frame);
+    report(run);
 }
 
 /* Pushes the whole lines of `text`, and returns how many bytes they were. */
-static size_t push_lines(sw_monitor *monitor, const sw_model *model, sw_lines *lines,
-                         const char *text, size_t length, int64_t *latest) {
+static size_t push_lines(session *run, const char *text, size_t length) {
     sw_frame frames[FRAMES];
-    size_t next = 0;
-    for (size_t count; (count = sw_candump_read(lines, text, length, &next, frames, FRAMES));) {
-        for (size_t i = 0; i < count; i++) {
-            sw_monitor_push_frame(monitor, &frames[i]);
-            report(monitor, model);
-        }
-        *latest = frames[count - 1].time;
-    }
-    return next;
+    int64_t arrival = steady_time();
+    size_t used = 0, count;
+    while ((count = sw_candump_read(&run->lines, text, length, &used, frames, FRAMES)) > 0)
+        for (size_t i = 0; i < count; i++) push_frame(run, &frames[i], arrival);
+    return used;
 }
 
-static void follow_input(sw_monitor *monitor, const sw_model *model, bool replay) {
+/* Reads what standard input has, and pushes it. False at its end. */
+static bool take_input(session *run) {
     static char text[LONGEST_LINE + 1];
-    static sw_lines lines;
-    for (int bus = 0; sw_kit_buses[bus]; bus++) strcpy(lines.buses[bus], sw_kit_buses[bus]);
-    size_t waiting = 0;
-    int64_t latest = 0, heard = microseconds();
-    for (ssize_t got = 1; got;) {
-        if (replay ||
-            poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, PATIENCE_MS) > 0) {
-            if (waiting == LONGEST_LINE) fail("standard input", "has a line over 65536 bytes");
-            if ((got = read(STDIN_FILENO, text + waiting, LONGEST_LINE - waiting)) < 0)
-                fail("standard input", strerror(errno));
-            waiting += (size_t)got;
-            if (!got && waiting) text[waiting++] = '\n';
-            int64_t before = latest;
-            size_t used = push_lines(monitor, model, &lines, text, waiting, &latest);
-            memmove(text, text + used, waiting -= used);
-            if (latest != before) heard = microseconds();
-        }
-        /* Time passes when our messages stop, whether or not others go on. */
-        const sw_grid *grid = sw_monitor_grid(monitor);
-        int64_t now = replay ? latest : latest + microseconds() - heard;
-        if ((!replay || !got) && (!grid->started || llabs(now + grid->clock_offset - grid->now) >
-                                                        (replay ? 1000000 : 200000)))
-            sw_monitor_tick(monitor, now);
-        report(monitor, model);
-        if (fflush(stdout)) fail("standard output", strerror(errno));
+    static size_t waiting;
+    if (waiting == LONGEST_LINE) fail("standard input", "has a line over 65536 bytes");
+    ssize_t got = read(STDIN_FILENO, text + waiting, LONGEST_LINE - waiting);
+    if (got < 0) fail("standard input", strerror(errno));
+    waiting += (size_t)got;
+    if (got == 0 && waiting) text[waiting++] = '\n';
+    size_t used = push_lines(run, text, waiting);
+    waiting -= used;
+    memmove(text, text + used, waiting);
+    if (run->lines.too_many_buses) fail("standard input", "has over 32 buses; split it");
+    return got > 0;
+}
+
+static bool input_is_waiting(void) {
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    return poll(&input, 1, PATIENCE_MS) > 0;
+}
+
+static void finish(session *run) {
+    /* The bus may have gone on after our messages stopped. */
+    const sw_clock *clock = &sw_monitor_grid(run->monitor)->clock;
+    if (clock->started && run->last_frame_time + clock->offset - clock->now > 1000000) {
+        sw_monitor_tick(run->monitor, run->last_frame_time);
+        report(run);
     }
-    sw_monitor_tick(monitor, SW_END_OF_LOG);
-    report(monitor, model);
-    if (lines.unreadable)
+    sw_monitor_tick(run->monitor, SW_END_OF_LOG);
+    report(run);
+    if (run->lines.unreadable)
         fprintf(stderr, "note: line %llu: skipped %llu cut-off or unreadable line(s)\n",
-                (unsigned long long)lines.first_unreadable, (unsigned long long)lines.unreadable);
-    if (!sw_monitor_grid(monitor)->seen)
+                (unsigned long long)run->lines.first_unreadable,
+                (unsigned long long)run->lines.unreadable);
+    if (!sw_monitor_grid(run->monitor)->seen)
         fail("standard input",
              "no frame matched the built-in vehicle; check the bus and use candump -L");
 }
 
+static void follow_input(sw_monitor *monitor, const sw_model *model, bool replay) {
+    session run = {.monitor = monitor, .model = model, .replay = replay};
+    for (int bus = 0; sw_kit_buses[bus]; bus++) strcpy(run.lines.buses[bus], sw_kit_buses[bus]);
+    sw_live_clock_init(&run.clock, 0, steady_time());
+    for (bool more = true; more;) {
+        bool readable = replay || input_is_waiting();
+        obey_requests(monitor);
+        if (readable) more = take_input(&run);
+        if (!replay) sw_monitor_tick(monitor, sw_live_clock_tick(&run.clock, steady_time()));
+        report(&run);
+        if (fflush(stdout)) fail("standard output", strerror(errno));
+    }
+    finish(&run);
+    free(run.json);
+}
+
 int main(int count, char **arguments) {
-    int64_t began = microseconds();
+    listen_for_requests();
+    int64_t began = steady_time();
     struct stat input;
     bool profile = false, replay = !fstat(STDIN_FILENO, &input) && S_ISREG(input.st_mode);
     const char *path = NULL;
@@ -163,7 +228,7 @@ int main(int count, char **arguments) {
     check(sw_monitor_init(&monitor, malloc(size), size, &model, &options), "the monitor");
     if (profile) {
         char json[2048];
-        check(sw_profile(&model, NULL, 1000, "the C core", (double)(microseconds() - began) / 1e3,
+        check(sw_profile(&model, NULL, 1000, "the C core", (double)(steady_time() - began) / 1e3,
                          json, sizeof json),
               "profiling");
         return puts(json) < 0;

@@ -80,32 +80,33 @@ static void run_stages(bench *b, double *microseconds, size_t stride) {
     microseconds[DECODE * stride] = lap(&since);
     sw_resample(&b->grid, b->rows, rows, &(size_t){0}, b->grid_rows, header->hop + 1u);
     microseconds[RESAMPLE * stride] = lap(&since);
-    sw_table_features(model, monitor->rings, b->sequence, monitor->scratch);
+    sw_table_features(model, monitor->windows.rings, b->sequence, monitor->scratch);
     microseconds[FEATURES * stride] = lap(&since);
     if (header->layers) {
-        model->kernels->project(model, b->sequence, monitor->projected, monitor->scratch);
-        model->kernels->network(model, monitor->projected, 0, probabilities, monitor->attention,
-                                monitor->scratch);
+        model->kernels->project(model, b->sequence, monitor->windows.projected, monitor->scratch);
+        model->kernels->network(model, monitor->windows.projected, 0, probabilities,
+                                monitor->attention, monitor->scratch);
     } else {
         run_network_elsewhere(b, probabilities);
     }
     microseconds[NETWORK * stride] = lap(&since);
-    sw_policy_observe(&b->policy, b->grid.now, sw_seconds(header, header->hop), probabilities,
-                      header->levels);
+    sw_policy_observe(&b->policy, sw_seconds(header, header->hop), probabilities, header->levels,
+                      false);
     microseconds[POLICY * stride] = lap(&since);
 }
 
 /* `microseconds` is [STAGES][assessments]. */
 static sw_status measure(const sw_model *model, sw_predictor predict, size_t assessments,
                          double *microseconds) {
-    /* The drive is not on the scale of the training data, and must not be degraded for it. */
+    /* The drive is unlike the training data, and must not be degraded for it. */
     sw_header header = *model->header;
-    for (int signal = 0; signal < SW_ANALOG_SIGNALS; signal++) {
+    for (int signal = 0; signal < SW_HEADER_SWINGS; signal++) {
         header.least_swing[signal] = 0.0f;
         header.most_swing[signal] = INFINITY;
     }
     bench b = {.model = *model, .predict = predict};
     b.model.header = &header;
+    b.model.expectation_count = 0;
     for (uint8_t signal = 0; signal < SW_SIGNALS; signal++) {
         if (signal != SW_SPEED && !(sw_model_signals(model) & SW_BIT(signal))) continue;
         b.rules[b.signals] = (sw_rule){.scale = 0.02,

@@ -3,7 +3,7 @@
 #ifndef SW_LOGS_H
 #define SW_LOGS_H
 
-#include "steerwake.h"
+#include "steerwake_stages.h"
 
 typedef struct sw_asc {
     int base;      /* of ids and data */

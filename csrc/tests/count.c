@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "steerwake_kit.h"
+#include "steerwake_stages.h"
 
 int main(int count, char **arguments) {
     static float windows[6 * 256], out[6 * SW_WINDOW_FEATURES], scratch[20000];

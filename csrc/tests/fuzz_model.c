@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "steerwake.h"
+#include "steerwake_stages.h"
 
 static void run(const sw_model *model) {
     const sw_header *header = model->header;

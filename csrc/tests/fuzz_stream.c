@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "steerwake.h"
+#include "steerwake_stages.h"
 
 enum { RULES = 3, FRAMES = 64 };
 

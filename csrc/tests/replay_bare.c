@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "steerwake_kit.h"
+#include "steerwake_stages.h"
 
 #define SYSTICK ((volatile uint32_t *)0xE000E010)
 enum { INSTRUCTIONS_A_TICK = 40, PAINTED_WORDS = 1024 };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "steerwake.h"
+#include "steerwake_stages.h"
 
 static int passed, failed;
 #define CHECK(condition)                                                                           \

@@ -10,37 +10,26 @@ import can
 import numpy as np
 
 from steerwake.core.errors import InputError, notices
-from steerwake.core.native import FRAME, MICROSECONDS, Frames, lib
+from steerwake.core.native import FRAME, MICROSECONDS, Frames, ffi, lib
 
 _PACKED = struct.Struct("=qIBB64s2x")  # FRAME
 _BATCH_SECONDS, _BATCH_FRAMES = 0.05, 1024
 _RETRY_SECONDS = 1.0
-_BUS_ERRORS = (can.CanError, OSError, ValueError)
+_MOST_UNREADABLE_IN_A_ROW = 100
 
 
-class SteadyClock:
-    """Seconds since the start. An adapter's timestamps give the spacing of frames, which arrival
-    times blur. The monotonic clock overrules them when they jump, as the wall clock does."""
-
-    def __init__(self, monotonic: Callable[[], float] = time.monotonic) -> None:
-        self._monotonic = monotonic
-        self._latest, self._latest_at, self._offset = 0.0, monotonic(), float("inf")
-
-    def now(self) -> float:
-        return self._latest + self._monotonic() - self._latest_at
-
-    def of_frame(self, timestamp: float) -> float:
-        expected, stamped = self.now(), timestamp + self._offset
-        if not (timestamp and max(self._latest - 0.1, expected - 2) <= stamped <= expected + 1):
-            self._offset, stamped = expected - timestamp, expected
-        if stamped > self._latest:
-            self._latest, self._latest_at = stamped, self._monotonic()
-        return self._latest
+def _steady_time() -> int:
+    """Microseconds on a clock that never steps and, unlike the monotonic one, counts a suspend."""
+    return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1000
 
 
 class Listener:
+    """Times are microseconds since the start. csrc/clock.c has the rules."""
+
     def __init__(self, open_bus: Callable[[], can.BusABC]) -> None:
-        self._open_bus, self._clock = open_bus, SteadyClock()
+        self._open_bus, self._clock = open_bus, ffi.new("sw_live_clock *")
+        lib.sw_live_clock_init(self._clock, 0, _steady_time())
+        self._unreadable_in_a_row = 0
         self._bus: can.BusABC | None = open_bus()
         # Opening can take seconds, and the monitor must keep time meanwhile.
         self._opener = ThreadPoolExecutor(1)
@@ -49,28 +38,39 @@ class Listener:
 
     def receive(self) -> tuple[Frames, int]:
         """The frames of the next moment, and the time at its end."""
-        packed, latest = bytearray(), None
+        packed = bytearray()
         deadline = time.monotonic() + _BATCH_SECONDS
         bus = self._bus or self._reconnected()
         try:
-            while (
-                bus
-                and len(packed) < _BATCH_FRAMES * _PACKED.size
-                and (left := deadline - time.monotonic()) > 0
-            ):
-                m = bus.recv(left)
-                if m and not (m.is_error_frame or m.is_remote_frame):
-                    latest = round(self._clock.of_frame(m.timestamp) * MICROSECONDS)
-                    frame_id = m.arbitration_id | lib.SW_EXTENDED_ID * m.is_extended_id
-                    packed += _PACKED.pack(latest, frame_id, 0, min(len(m.data), 64), m.data)
-        except _BUS_ERRORS as error:
+            while bus and len(packed) < _BATCH_FRAMES * _PACKED.size:
+                seconds_left = deadline - time.monotonic()
+                if seconds_left <= 0:
+                    break
+                packed += self._next_frame(bus, seconds_left)
+        except Exception as error:  # drivers raise errors of any kind
             self._complain(f"the bus is lost ({error}); reconnecting")
             self._close_bus()
-        if latest is None:
+        if not packed:
             time.sleep(max(deadline - time.monotonic(), 0))
-            # A little behind, so that a frame which is on its way is not in the past.
-            latest = round((self._clock.now() - 2 * _BATCH_SECONDS) * MICROSECONDS)
-        return np.frombuffer(packed, FRAME), latest
+        return np.frombuffer(packed, FRAME), lib.sw_live_clock_tick(self._clock, _steady_time())
+
+    def _next_frame(self, bus: can.BusABC, seconds: float) -> bytes:
+        """Packed as FRAME, or empty if no data frame came."""
+        try:
+            message = bus.recv(seconds)
+        except (IndexError, ValueError) as error:  # python-can's answer to a cut slcan line
+            self._unreadable_in_a_row += 1
+            if self._unreadable_in_a_row > _MOST_UNREADABLE_IN_A_ROW:
+                raise
+            self._complain(f"the adapter sends unreadable frames ({type(error).__name__})")
+            return b""
+        self._unreadable_in_a_row = 0
+        if message is None or message.is_error_frame or message.is_remote_frame:
+            return b""
+        timestamp = round(message.timestamp * MICROSECONDS)
+        moment = lib.sw_live_clock_place(self._clock, timestamp, _steady_time())
+        frame_id = message.arbitration_id | (lib.SW_EXTENDED_ID if message.is_extended_id else 0)
+        return _PACKED.pack(moment, frame_id, 0, min(len(message.data), 64), message.data)
 
     def _reopen(self) -> can.BusABC:
         time.sleep(_RETRY_SECONDS)
@@ -93,7 +93,7 @@ class Listener:
 
     def _close_bus(self) -> None:
         bus, self._bus = self._bus, None
-        with suppress(*_BUS_ERRORS):
+        with suppress(Exception):
             if bus:
                 bus.shutdown()
 

@@ -42,7 +42,7 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
         core, data = static.objects(core_sources), static.objects(sorted(kit.glob("src/kit*.c")))
         report = {"target": name} | footprint(static, core, data, monitor_bytes)
         if target.glibc_triple:
-            program = static.objects([CSRC / "linux/main.c", CSRC / "linux/profile.c"])
+            program = static.objects(sorted(CSRC.glob("linux/*.c")))
             static.link([*core, *data, *program], out / "bin/steerwake-monitor")
             shared = Compiler(target.glibc_triple, target.cpu, work, [kit / "include"])
             core = shared.objects(core_sources)

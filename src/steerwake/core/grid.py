@@ -45,16 +45,22 @@ def resample(chunks: Iterable[Rows], rate: float, subject: object) -> Iterator[R
 
 
 def _report_clock(grid: Any, subject: object) -> None:
-    if grid.steps_back:
+    clock = grid.clock
+    if clock.bad_timestamps:
+        notices.warning(
+            "%s: %d timestamp(s) are far from their neighbours, whose time they take",
+            *(subject, clock.bad_timestamps),
+        )
+    if clock.steps_back:
         notices.warning(
             "%s: the clock steps back %d time(s), by up to %g s; samples keep their order",
-            *(subject, grid.steps_back, grid.longest_step_back / MICROSECONDS),
+            *(subject, clock.steps_back, clock.longest_step_back / MICROSECONDS),
         )
-    if grid.gaps:
+    if clock.gaps:
         notices.warning(
             "%s: the clock jumps forward, or the data pauses, in %d gap(s) of up to %g s; "
             "no window spans one",
-            *(subject, grid.gaps, grid.longest_gap / MICROSECONDS),
+            *(subject, clock.gaps, clock.longest_gap / MICROSECONDS),
         )
 
 

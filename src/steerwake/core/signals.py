@@ -7,8 +7,11 @@ from collections.abc import Iterable
 
 from steerwake.core.native import lib, text
 
-SIGNALS = tuple(text(lib.sw_signal_name(index)) for index in range(lib.SW_SIGNALS))
-ANALOG = SIGNALS[: lib.SW_ANALOG_SIGNALS]
+_FACTS = [lib.sw_facts_of(index) for index in range(lib.SW_SIGNALS)]
+SIGNALS = tuple(text(facts.name) for facts in _FACTS)
+ANALOG = tuple(text(facts.name) for facts in _FACTS if facts.kind == lib.SW_ANALOG)
+STEERING_SIDE = tuple(text(facts.name) for facts in _FACTS if facts.side == lib.SW_STEERING_SIDE)
+PEDAL_SIDE = tuple(text(facts.name) for facts in _FACTS if facts.side == lib.SW_PEDAL_SIDE)
 LEVELS = tuple(text(lib.sw_level_name(index)) for index in range(lib.SW_MAX_LEVELS))
 
 _GRAVITY = 9.80665

@@ -1,0 +1,157 @@
+/* Running measures of each analog signal. They say what a signal is like, whoever drives. */
+#include "trust.h"
+
+#define MEMORY_SECONDS 30.0f
+#define FEWEST_SECONDS 20.0f
+#define SMOOTHING_SECONDS 0.4f
+#define TREND_SECONDS 1.5f
+/* A row is late if its newest sample is older than this many grid steps. Jitter stays under it. */
+#define LATE_STEPS 1.5f
+
+float sw_band_pass(sw_band *band, float value, float seconds) {
+    if (isnan(band->smooth)) band->smooth = band->trend = value;
+    band->smooth += (value - band->smooth) * seconds / (seconds + SMOOTHING_SECONDS);
+    band->trend += (band->smooth - band->trend) * seconds / (seconds + TREND_SECONDS);
+    return band->smooth - band->trend;
+}
+
+static void add_to_mean(float *mean, float value, float weight) {
+    *mean += weight * (value - *mean);
+    /* A mean that fades away would end in subnormal numbers, which are slow. */
+    if (fabsf(*mean) < 1e-20f) *mean = 0.0f;
+}
+
+void sw_products_add(sw_products *products, float first, float second, float weight) {
+    add_to_mean(&products->first, first * first, weight);
+    add_to_mean(&products->second, second * second, weight);
+    add_to_mean(&products->both, first * second, weight);
+}
+
+float sw_agreement(const sw_products *products) {
+    return fabsf(products->both) / (sqrtf(products->first) * sqrtf(products->second));
+}
+
+float sw_gain(const sw_products *products) { return sqrtf(products->first / products->second); }
+
+void sw_measures_init(sw_measures *measures, float step, uint32_t signals) {
+    *measures = (sw_measures){.step = step, .signals = signals};
+    for (int signal = 0; signal < SW_SIGNALS; signal++) {
+        sw_signal_measures *own = &measures->of[signal];
+        own->previous = own->swing = own->band.smooth = NAN;
+    }
+}
+
+/* The first of the signal's witnesses that it follows, and that the model uses. */
+static const sw_witness *related_witness(const sw_measures *measures, int signal) {
+    for (int i = 0; i < SW_WITNESSES; i++) {
+        const sw_witness *witness = &sw_signal_table[signal].witnesses[i];
+        if (witness->relation != SW_UNRELATED && measures->signals & SW_BIT(witness->signal))
+            return witness;
+    }
+    return NULL;
+}
+
+/* Moves towards the median, in ever smaller steps, so that lost frames leave it alone. */
+static void follow_interval(sw_signal_measures *own, float interval) {
+    if (own->intervals_seen == 0.0f) own->usual_interval = interval;
+    if (own->intervals_seen < 200.0f) own->intervals_seen++;
+    float factor = 1.0f + 1.0f / own->intervals_seen;
+    if (interval > own->usual_interval)
+        own->usual_interval = fminf(own->usual_interval * factor, interval);
+    else own->usual_interval = fmaxf(own->usual_interval / factor, interval);
+}
+
+static void observe_arrival(sw_signal_measures *own, const sw_channel *channel, int64_t time,
+                            float step, float weight) {
+    float age = (float)(int32_t)(time - channel->time) * 1e-6f;
+    add_to_mean(&own->samples_a_row, (float)channel->count_in_last_step, weight);
+    add_to_mean(&own->late, age > LATE_STEPS * step, weight);
+    if (channel->count_in_last_step && channel->interval)
+        follow_interval(own, fmaxf((float)channel->interval * 1e-6f, step));
+}
+
+static void observe_change(sw_signal_measures *own, float change, float weight) {
+    bool changed = change != 0.0f;
+    /* The root, so that one violent correction does not make the signal rough. */
+    float root_bend = changed ? sqrtf(fabsf(change - own->previous_change)) : 0.0f;
+    add_to_mean(&own->changes, changed, weight);
+    add_to_mean(&own->continued_changes, changed && own->previous_change != 0.0f, weight);
+    add_to_mean(&own->root_bends, root_bend, weight);
+}
+
+static void observe_witness(sw_signal_measures *own, const sw_witness *witness, float movement,
+                            const float *movements, float speed, float weight) {
+    float theirs = movements[witness->signal];
+    if (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && !isnan(speed)) theirs *= speed;
+    if (!isnan(theirs)) sw_products_add(&own->with_witness, movement, theirs, weight);
+}
+
+void sw_measures_observe(sw_measures *measures, const sw_grid *grid, const sw_row *row,
+                         bool driving) {
+    float step = measures->step, movements[SW_SIGNALS];
+    for (int signal = 0; signal < SW_SIGNALS; signal++) {
+        bool steers = sw_signal_table[signal].side == SW_STEERING_SIDE;
+        sw_band *band = &measures->of[signal].band;
+        movements[signal] = steers ? sw_band_pass(band, row->values[signal], step) : NAN;
+    }
+    for (int signal = 0; signal < SW_SIGNALS; signal++) {
+        if (!sw_is_analog(signal)) continue;
+        sw_signal_measures *own = &measures->of[signal];
+        float value = row->values[signal];
+        float change = isnan(own->previous) ? 0.0f : value - own->previous;
+        if (driving && !isnan(value)) {
+            /* A plain mean at first, so that it does not start from zero. */
+            own->seconds = fminf(own->seconds + step, MEMORY_SECONDS);
+            float weight = step / own->seconds;
+            observe_arrival(own, &grid->channels[signal], row->time, step, weight);
+            observe_change(own, change, weight);
+            const sw_witness *witness = related_witness(measures, signal);
+            if (witness)
+                observe_witness(own, witness, movements[signal], movements, row->values[SW_SPEED],
+                                weight);
+        }
+        own->previous = value;
+        own->previous_change = isnan(value) ? 0.0f : change;
+    }
+}
+
+static bool has_gain(const sw_measures *measures, const sw_witness *witness) {
+    if (!witness) return false;
+    bool speed_is_known = !isnan(measures->of[SW_SPEED].previous);
+    return witness->relation == SW_PROPORTIONAL ||
+           (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && speed_is_known &&
+            measures->signals & SW_BIT(SW_SPEED));
+}
+
+float sw_measured(const sw_measures *measures, sw_signal signal, sw_measure measure) {
+    const sw_signal_measures *own = &measures->of[signal];
+    if (measure == SW_SWING) return own->swing;
+    if (own->seconds < FEWEST_SECONDS) return NAN;
+    const sw_witness *witness = related_witness(measures, signal);
+    /* Continuity and roughness are of the rows that change, so a long hold alters neither. */
+    float root_roughness = own->root_bends / own->changes;
+    switch (measure) {
+    case SW_RATE: return fminf(own->samples_a_row, 1.0f - own->late) / measures->step;
+    case SW_CONTINUITY: return own->continued_changes / own->changes;
+    case SW_ROUGHNESS: return root_roughness * root_roughness;
+    case SW_AGREEMENT: return witness ? sw_agreement(&own->with_witness) : NAN;
+    case SW_GAIN: return has_gain(measures, witness) ? sw_gain(&own->with_witness) : NAN;
+    default: return NAN;
+    }
+}
+
+float sw_usual_rate(const sw_measures *measures, sw_signal signal) {
+    const sw_signal_measures *own = &measures->of[signal];
+    return own->intervals_seen > 0.0f ? 1.0f / own->usual_interval : NAN;
+}
+
+float sw_swing(sw_signal signal, const float *window, int samples) {
+    sw_range range = SW_EMPTY_RANGE;
+    for (int i = 0; i < samples; i++) sw_widen(&range, window[i]);
+    if (signal == SW_SPEED) return range.most;
+    if (signal != SW_THROTTLE) return range.most - range.least;
+    /* A pedal that mostly rests shows nothing of its scale. */
+    int resting = 0;
+    for (int i = 0; i < samples; i++) resting += window[i] == range.least;
+    return 2 * resting > samples ? 0.0f : range.most;
+}
