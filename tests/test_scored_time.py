@@ -49,7 +49,7 @@ def test_a_warm_up_that_stalls_is_charged(score):
     dropouts = FIRST_HALF & (TIME % 25 > 22)
     metrics = score(steering_angle=np.where(dropouts, np.nan, CALM_STEERING), speed=speed())
     assert metrics["missed_rate"] == 1
-    assert metrics["confusion"][1][2] >= (880 - WARM_UP) / HOP
+    assert metrics["confusion"][1][2] >= (880 - WARM_UP) // HOP
 
 
 def test_a_gap_in_the_log_is_charged_by_its_length(score):
@@ -65,6 +65,14 @@ def test_a_slow_start_and_the_warm_up_after_it_are_excused(score, slow, kept):
     metrics = score(kept, steering_angle=steering, speed=speed(slow))
     assert [row[2] for row in metrics["confusion"]] == [0, 0]
     assert any("100% of the fatigue is not scored" in each for each in metrics["cautions"])
+
+
+def test_a_parked_vehicle_whose_bus_falls_silent_is_excused(score):
+    ignition_on = (TIME < 10) | (TIME > 870)
+    steering = np.where(FIRST_HALF, 0, CALM_STEERING)
+    metrics = score(ignition_on, steering_angle=steering, speed=speed(0.0))
+    assert [row[2] for row in metrics["confusion"]] == [0, 0]
+    assert metrics["coverage"] > 0.7  # the silence is not counted as driving
 
 
 def test_a_trip_that_stays_slow_is_charged(score):

@@ -11,12 +11,12 @@ from steerwake.edge.pipeline import Pipeline
 
 # A gap may be a step of the clock, and one of years must not outweigh all the driving.
 _MOST_CHARGED_GAP_SECONDS = 3600
-_LOW_SPEED = text(lib.sw_reason_name(lib.SW_LOW_SPEED))
+_SLOW_REASONS = {text(lib.sw_reason_name(reason)) for reason in (lib.SW_LOW_SPEED, lib.SW_PARKED)}
 _GAP = "the log has a gap"
 
 
 def _is_slow(assessment: Assessment) -> bool:
-    return assessment.state == "inactive" and assessment.reason == _LOW_SPEED
+    return assessment.state == "inactive" and assessment.reason in _SLOW_REASONS
 
 
 def with_gaps_filled(assessments: Iterable[Assessment], pipeline: Pipeline) -> Iterator[Assessment]:
