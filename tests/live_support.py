@@ -17,6 +17,7 @@ from vehicles import j1939_frames
 from steerwake.core.dbc import decode_table
 from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle import load_vehicle
+from steerwake.edge import Assessment
 from steerwake.edge.fleet.adapters import open_adapter
 from steerwake.edge.fleet.journal import read_events
 from steerwake.edge.fleet.listener import Listener
@@ -45,6 +46,18 @@ def wait_until(condition, seconds=30):
 
 def journal_of(path):
     return [json.loads(event) for event in read_events(path)] if path.exists() else []
+
+
+def assessment(time, state="monitoring", alert="none"):
+    reason = "steering_angle missing" if state == "degraded" else None
+    return Assessment(time, state, reason, None, None, None, alert, "road")
+
+
+@contextmanager
+def outputs_of(**settings):
+    """A live monitor's outputs alone, for a test that makes up the assessments and events."""
+    with ExitStack() as stack:
+        yield Outputs(Settings(**settings), TABLE.sources, lambda _: None, stack)
 
 
 @contextmanager
@@ -92,11 +105,12 @@ main()
 
 
 @contextmanager
-def monitor_process(*arguments, **options):
+def monitor_process(*arguments, prelude="", **options):
+    """`prelude` is Python code that runs in the process first."""
     command = [
         sys.executable,
         "-c",
-        _WITH_A_TRUCK,
+        prelude + _WITH_A_TRUCK,
         "monitor",
         *arguments,
         "--bus",

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from steerwake.core.decode_table import DecodeTable
-from steerwake.core.errors import InputError, MissingExtraError, notices
+from steerwake.core.errors import InputError, notices
 from steerwake.core.logs.frames import decode_frames, new_decoder
 from steerwake.core.native import Frames, empty_rows, joined
 from steerwake.edge.fleet.outputs import Outputs
@@ -21,12 +21,16 @@ _CHORE_SECONDS = 1.0
 
 
 def notify_systemd(message: bytes) -> None:
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with (
-            suppress(OSError),
-            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as link,
-        ):
-            link.sendto(message, "\0" + address[1:] if address[0] == "@" else address)
+    address = os.environ.get("NOTIFY_SOCKET")
+    if not address:
+        return
+    if address.startswith("@"):  # an abstract socket
+        address = "\0" + address[1:]
+    with (
+        suppress(OSError),
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as link,
+    ):
+        link.sendto(message, address)
 
 
 class Service:
@@ -46,7 +50,7 @@ class Service:
         self._monitor, self._trip = Monitor(model, signals=table.sources), 0
         self._store = store
         self._installed: Path | None = None
-        self._loading: Future[Model | None] | None = None
+        self._loading: Future[Monitor | None] | None = None
 
     def run(self, receive: Callable[[], tuple[Frames, int]]) -> None:
         self._event("started")
@@ -81,26 +85,33 @@ class Service:
             self._monitor.reset()
             self._event("new_driver")
 
-    def _load_if_changed(self, store: Store) -> Model | None:
+    def _monitor_for_new_model(self, store: Store) -> Monitor | None:
+        """Runs in the background. Each installed model is tried once."""
         try:
             installed = store.target("current")
-            if installed == self._installed:
+            if installed is None or installed == self._installed:
                 return None
-            self._installed, model = installed, store.load()
-            require_signals(model, self._table.sources, installed)
-        except (InputError, MissingExtraError, OSError) as error:
+            self._installed = installed
+            model = store.load_file(installed, self._table.sources)
+            return Monitor(model, signals=self._table.sources)
+        except (InputError, OSError) as error:
             notices.warning("%s; the running model stays", error)
             return None
-        return model
 
     def _follow_store(self, loader: ThreadPoolExecutor) -> None:
-        if not self._store or (self._loading and not self._loading.done()):
+        if not self._store:
             return
-        model = self._loading and self._loading.result()
-        if model and model.identity != self._monitor.model.identity:
-            successor = Monitor(model, signals=self._table.sources)
-            successor.take_over_from(self._monitor)
-            self._monitor = successor
-            self._event("model_changed")
-            notices.info("now running the model %s, on %s", model.identity, model.runtime)
-        self._loading = loader.submit(self._load_if_changed, self._store)
+        if self._loading:
+            if not self._loading.done():
+                return
+            successor = self._loading.result()
+            if successor and successor.model.identity != self._monitor.model.identity:
+                self._switch_to(successor)
+        self._loading = loader.submit(self._monitor_for_new_model, self._store)
+
+    def _switch_to(self, successor: Monitor) -> None:
+        successor.take_over_from(self._monitor)
+        self._monitor = successor
+        self._event("model_changed")
+        model = successor.model
+        notices.info("now running the model %s, on %s", model.identity, model.runtime)

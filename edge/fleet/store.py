@@ -29,20 +29,34 @@ class Store:
         except FileNotFoundError:
             return None
 
-    def _load(self, path: Path, content: bytes | None = None) -> Model:
+    def load_file(
+        self, path: Path, signals: Collection[str] | None = None, content: bytes | None = None
+    ) -> Model:
+        """Any failure is an InputError. `signals` are the vehicle's, if they are known."""
         providers = self.providers if path.suffix == ".onnx" else ()
-        return load_bytes(read_model_file(path) if content is None else content, path, providers)
-
-    def _working(self, link: str) -> Model | None:
         try:
-            return self._load(path) if (path := self.target(link)) else None
-        except InputError as error:
+            if content is None:
+                content = read_model_file(path)
+            model = load_bytes(content, path, providers)
+        except InputError:
+            raise
+        except Exception as error:  # a runtime that is missing or broken can raise anything
+            raise InputError(f"{path}: cannot be loaded: {error}") from error
+        if signals is not None:
+            require_signals(model, signals, path)
+        return model
+
+    def _working(self, link: str, signals: Collection[str] | None = None) -> Model | None:
+        try:
+            path = self.target(link)
+            return self.load_file(path, signals) if path else None
+        except (InputError, OSError) as error:
             notices.warning("%s", error)
             return None
 
-    def load(self) -> Model:
-        """The current model or, if that is damaged, the one before."""
-        if model := self._working("current") or self._working("previous"):
+    def load(self, signals: Collection[str] | None = None) -> Model:
+        """The current model or, if that cannot run, the one before."""
+        if model := self._working("current", signals) or self._working("previous", signals):
             return model
         raise InputError(f"{self.root}: has no working model; add one with steerwake install")
 
@@ -62,15 +76,13 @@ class Store:
 
     def install(self, source: Path, signals: Collection[str] | None) -> Model:
         content = read_model_file(source)
-        model = self._load(source, content)
-        if signals is not None:
-            require_signals(model, signals, source)
+        model = self.load_file(source, signals, content)
         with self._changing():
             path = self.root / f"models/installed-{model.identity}{source.suffix.lower()}"
             write_whole(path, content)
             path.chmod(0o644)  # the monitor is another user
             current = self.target("current")
-            if current and current != path and self._working("current"):
+            if current and current != path and self._working("current", signals):
                 self._point("previous", current)
             self._point("current", path)
         return model
@@ -80,7 +92,7 @@ class Store:
             previous = self.target("previous")
             if previous is None or previous == self.target("current"):
                 raise InputError(f"{self.root}: has no earlier model to roll back to")
-            model = self._load(previous)
+            model = self.load_file(previous)
             self._point("current", previous)
             (self.root / "previous").unlink()  # a second rollback must not bring the bad one back
         return model

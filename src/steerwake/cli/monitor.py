@@ -1,3 +1,9 @@
+import signal
+import threading
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +15,11 @@ from steerwake.core.errors import InputError, notices
 if TYPE_CHECKING:
     from steerwake.cli.view import View
     from steerwake.edge import Model
-    from steerwake.edge.fleet.store import Store
+    from steerwake.edge.fleet.service import Service
+
+# Each signal sets the attribute of the service that is named here.
+_DRIVER_REQUESTS = {signal.SIGUSR1: "acknowledge", signal.SIGUSR2: "new_driver"}
+_STOP_REQUESTS = {signal.SIGTERM: "stop", signal.SIGINT: "stop"}
 
 
 @click.command()
@@ -41,20 +51,53 @@ def command(
 
     MODEL is a file, or the root folder of steerwake install, which a live monitor follows.
     """
+    # First of all, because these signals end a process that does not handle them.
+    early_requests: set[str] = set()
+    _handle_signals(_DRIVER_REQUESTS, early_requests.add)
+
     from steerwake.cli.view import View
-    from steerwake.edge import load
-    from steerwake.edge.fleet.store import Store
 
     if bool(log) == any(live.values()):
         raise InputError("give a LOG, or else --bus or --settings and the options of a live bus")
-    store = Store(model, providers) if model.is_dir() else None
-    loaded = store.load() if store else load(model, providers=providers)
     view = View(as_json)
     if log:
-        _replay(loaded, log, vehicle, view)
+        _replay(_load(model, providers), log, vehicle, view)
     else:
-        _listen(loaded, store, vehicle, view, **live)
+        _listen(model, providers, vehicle, view, early_requests, **live)
     view.summarise()
+
+
+def _handle_signals(requests: Mapping[signal.Signals, str], take: Callable[[str], None]) -> None:
+    """Until the command ends, each of these signals passes its request to `take`."""
+    if threading.current_thread() is not threading.main_thread():
+        return  # Python lets no other thread handle signals
+
+    def handler(number: int, _frame: object) -> None:
+        take(requests[signal.Signals(number)])
+
+    for number in requests:
+        handler_before = signal.signal(number, handler)
+        click.get_current_context().call_on_close(partial(signal.signal, number, handler_before))
+
+
+def _pass_requests_to(service: "Service", early_requests: set[str]) -> None:
+    def make_request(request: str) -> None:
+        setattr(service, request, True)
+
+    _handle_signals({**_DRIVER_REQUESTS, **_STOP_REQUESTS}, make_request)
+    for request in early_requests:
+        make_request(request)
+
+
+def _load(
+    path: Path, providers: tuple[str, ...], signals: Collection[str] | None = None
+) -> "Model":
+    from steerwake.edge import load
+    from steerwake.edge.fleet.store import Store
+
+    if path.is_dir():
+        return Store(path, providers).load(signals)
+    return load(path, providers=providers)
 
 
 def _introduce(model: "Model") -> None:
@@ -70,25 +113,21 @@ def _replay(model: "Model", log: Path, vehicle: str | None, view: "View") -> Non
 
     opened = open_log(log, load_vehicle(vehicle))
     _introduce(model)
-    if absent := [signal for signal in model.pipeline.signals if signal not in opened.sources]:
+    if absent := [name for name in model.pipeline.signals if name not in opened.sources]:
         notices.warning("%s lacks %s, which the model needs", log, ", ".join(absent))
     view.show(Monitor(model, signals=opened.sources, allow_simulated=True).replay(opened))
 
 
 def _listen(
-    model: "Model",
-    store: "Store | None",
+    model_path: Path,
+    providers: tuple[str, ...],
     vehicle: str | None,
     view: "View",
+    early_requests: set[str],
     settings: Path | None,
     shadow: bool,
     **bus: Any,
 ) -> None:
-    import signal
-    import threading
-    from contextlib import ExitStack, closing
-    from dataclasses import replace
-
     from steerwake.core.dbc import decode_table
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge.fleet.adapters import open_adapter
@@ -96,26 +135,20 @@ def _listen(
     from steerwake.edge.fleet.outputs import Outputs
     from steerwake.edge.fleet.service import Service
     from steerwake.edge.fleet.settings import read_settings
+    from steerwake.edge.fleet.store import Store
 
     given = read_settings(settings)
-    given = replace(
-        given,
-        shadow=shadow or given.shadow,
-        bus=replace(given.bus, **{k: v for k, v in bus.items() if v}),
-    )
+    bus_options = {name: value for name, value in bus.items() if value}
+    given = replace(given, shadow=shadow or given.shadow, bus=replace(given.bus, **bus_options))
     profile = load_vehicle(vehicle or given.vehicle)
     if not profile.dbc:
         raise InputError("a live bus needs a vehicle profile that names a dbc; give --vehicle")
     table = decode_table(profile)
+    model = _load(model_path, providers, table.sources)
+    store = Store(model_path, providers) if model_path.is_dir() else None
     with ExitStack() as stack:
         listener = stack.enter_context(closing(Listener(lambda: open_adapter(given.bus, table))))
         service = Service(model, table, Outputs(given, table.sources, view.show, stack), store)
-        requests = {"USR1": "acknowledge", "USR2": "new_driver", "TERM": "stop", "INT": "stop"}
-        for name, request in (
-            requests.items() if threading.current_thread() is threading.main_thread() else ()
-        ):
-            number = signal.Signals[f"SIG{name}"]
-            before = signal.signal(number, lambda *_, flag=request: setattr(service, flag, True))
-            stack.callback(signal.signal, number, before)
+        _pass_requests_to(service, early_requests)
         _introduce(model)
         service.run(listener.receive)
