@@ -1,68 +1,11 @@
 """Against a real mosquitto on loopback."""
 
-import json
-import socket
-import subprocess
-from contextlib import contextmanager
-
 import pytest
 from arm import needs, run
+from broker_support import Broker
 from live_support import journal_of, monitor_process, running, sleepy_frames, wait_until
-from paho.mqtt.client import CallbackAPIVersion, Client
 
 from steerwake.edge.fleet.settings import JournalSettings, MqttSettings
-
-MOSQUITTO = "/usr/sbin/mosquitto"
-
-
-class Broker:
-    """It keeps a subscriber's session through a restart, as a fleet's does."""
-
-    def __init__(self, folder, extra=""):
-        needs(MOSQUITTO)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.config = folder / "mosquitto.conf"
-        self.config.write_text(
-            f"user {run('id', '-un')}per_listener_settings true\nlog_dest none\npersistence true\n"
-            f"persistence_location {folder}/\nmax_queued_messages 0\n"
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\n{extra}"
-        )
-        self.messages = []
-
-    @contextmanager
-    def up(self):
-        def listening():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-        with subprocess.Popen([MOSQUITTO, "-c", self.config]) as process:
-            client, subscribed = (
-                Client(CallbackAPIVersion.VERSION2, "office", clean_session=False),
-                [],
-            )
-            try:
-                wait_until(listening)
-                client.on_message = lambda _, __, message: self.messages.append(message)
-                client.on_subscribe = lambda *_: subscribed.append(True)
-                client.connect("127.0.0.1", self.port)
-                client.subscribe("#", qos=1)
-                client.loop_start()
-                wait_until(lambda: subscribed)
-                yield
-            finally:
-                process.terminate()
-                process.wait()
-                client.loop_stop()
-
-    def events(self):
-        arrived = [
-            json.loads(m.payload) for m in list(self.messages) if m.topic.endswith("/events")
-        ]
-        return list({event["id"]: event for event in arrived}.values())
-
-    def statuses(self):
-        return [m.payload for m in self.messages if m.topic.endswith("/status")]
 
 
 def test_every_event_arrives_in_order_after_an_outage_and_a_kill(swing_file, tmp_path):

@@ -1,46 +1,96 @@
 """Events on disk, in SQLite: capped in size, and whole after a power cut."""
 
 import json
+import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from steerwake.core.errors import InputError, notices
+from steerwake.edge.fleet.private import FILE_MODE, create_private_file
 
 VERSION = 1
 Event = dict[str, Any]
-_SCHEMA = f"""
+# `sent` holds the number of the last event that the broker was offered, and `refused` the numbers
+# up to there that it has yet to accept. A journal without `refused` gains it when it is opened.
+_SETUP = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA wal_autocheckpoint = 32;
+PRAGMA journal_size_limit = 262144;
 BEGIN;
 CREATE TABLE IF NOT EXISTS events (number INTEGER PRIMARY KEY AUTOINCREMENT, event TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS sent AS SELECT 0 AS number;
-PRAGMA user_version = {VERSION};
-COMMIT;
+CREATE TABLE IF NOT EXISTS refused (number INTEGER PRIMARY KEY);
 """
-_A_TRANSACTION = 200
+_EVENTS_PER_TRANSACTION = 200
+_RESERVED_BYTES = 400_000  # of the cap, for the write-ahead log and one more transaction
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    database = sqlite3.connect(
-        f"{path.resolve().as_uri()}?mode={mode}", uri=True, check_same_thread=False
-    )
-    if database.execute("PRAGMA user_version").fetchone()[0] > VERSION:
-        raise InputError(f"{path}: the journal has a newer version; upgrade steerwake")
+class Entry(NamedTuple):
+    """An event as JSON. Numbers start again in a new file, so `opening` says which file it was."""
+
+    opening: int
+    number: int
+    text: str
+
+
+def _side_files(path: Path) -> tuple[Path, Path]:
+    """SQLite's write-ahead log, which holds the latest events, and the index of that log."""
+    return Path(f"{path}-wal"), Path(f"{path}-shm")
+
+
+def _inodes(path: Path) -> list[int | None]:
+    return [file.stat().st_ino if file.exists() else None for file in (path, *_side_files(path))]
+
+
+def _version(database: sqlite3.Connection) -> int:
+    """0 if the journal has no tables yet."""
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    database = sqlite3.connect(f"{path.as_uri()}?{options}", uri=True, check_same_thread=False)
+    # One event with damaged bytes must not hide those after it.
+    database.text_factory = lambda text: text.decode(errors="replace")
+    try:
+        if _version(database) > VERSION:
+            raise InputError(f"{path}: the journal has a newer version; upgrade steerwake")
+    except (sqlite3.Error, InputError):
+        database.close()
+        raise
     return database
 
 
+def _connect_without_writing(path: Path, stack: ExitStack) -> sqlite3.Connection:
+    """Even with mode=ro, SQLite would create the side files, or fail where it cannot."""
+    log, index = _side_files(path)
+    if log.exists() and index.exists():
+        with suppress(sqlite3.OperationalError):
+            return _connect(path, "mode=ro&readonly_shm=1")
+    # SQLite cannot read the log in place without its index, so it gets a copy of the journal.
+    with suppress(FileNotFoundError):
+        if log.stat().st_size:
+            copy = Path(stack.enter_context(TemporaryDirectory())) / path.name
+            shutil.copyfile(log, _side_files(copy)[0])
+            shutil.copyfile(path, copy)
+            return _connect(copy, "mode=rw")
+    return _connect(path, "mode=ro&immutable=1")
+
+
 def read_events(path: Path) -> Iterator[str]:
-    """Oldest first, as JSON. It takes no lock that a running monitor waits for."""
+    """Oldest first, as JSON. It changes no file, and takes no lock that a monitor waits for."""
     try:
-        with closing(_connect(path, "rw")) as database:
-            if database.execute("PRAGMA user_version").fetchone()[0]:
-                yield from (
-                    event
-                    for (event,) in database.execute("SELECT event FROM events ORDER BY number")
-                )
+        with ExitStack() as stack, closing(_connect_without_writing(path.resolve(), stack)) as db:
+            if _version(db):
+                for (event,) in db.execute("SELECT event FROM events ORDER BY number"):
+                    yield event
     except sqlite3.Error as error:
         raise InputError(f"{path}: is not a readable journal: {error}") from error
 
@@ -49,77 +99,132 @@ class Journal:
     """It opens when first used, because a full disk must not stop the monitor from starting."""
 
     def __init__(self, path: Path, megabytes: float) -> None:
-        self._path, self._most = path, megabytes * 1e6
-        self._database: sqlite3.Connection | None = None
+        self._path = path.resolve()
+        self._cap = megabytes * 1e6
         self._lock = threading.Lock()
-
-    def _open(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        database = _connect(self._path, "rwc")
-        for pragma in (
-            "journal_mode = WAL",
-            "synchronous = FULL",
-            "wal_autocheckpoint = 32",
-            "journal_size_limit = 262144",
-        ):
-            database.execute(f"PRAGMA {pragma}")
-        if not database.execute("PRAGMA user_version").fetchone()[0]:
-            database.executescript(_SCHEMA)
-        return database
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                self._database = self._database or self._open()
-                with self._database:
-                    yield self._database
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    self._set_aside()
-                raise
-
-    def _set_aside(self) -> None:
-        self._close()
-        kept = self._path.rename(f"{self._path}.damaged-{time.time_ns()}")
-        notices.warning("%s: was damaged; it is kept as %s, and a new one begins", self._path, kept)
+        self._database: sqlite3.Connection | None = None
+        self._opened_inodes: list[int | None] = []
+        self._opening = 0
+        # What the broker was offered is also kept here, because a full disk cannot record it.
+        self._sent = 0
+        self._newly_refused: set[int] = set()
 
     def append(self, events: list[Event]) -> None:
         """After a failure, some may be written twice; their ids tell."""
-        for start in range(0, len(events), _A_TRANSACTION):
-            rows = [(json.dumps(event),) for event in events[start : start + _A_TRANSACTION]]
-            with self._transaction() as database:
+        for start in range(0, len(events), _EVENTS_PER_TRANSACTION):
+            batch = events[start : start + _EVENTS_PER_TRANSACTION]
+            rows = [(json.dumps(event),) for event in batch]
+            with self._lock, self._transaction() as database:
                 self._make_room(database)
                 database.executemany("INSERT INTO events (event) VALUES (?)", rows)
+
+    def unsent(self, most: int) -> list[Entry]:
+        """The oldest events that the broker has not been offered."""
+        with self._lock, self._transaction() as database:
+            query = (
+                "SELECT number, event FROM events "
+                "WHERE number > max(?, (SELECT number FROM sent)) ORDER BY number LIMIT ?"
+            )
+            return self._entries(database.execute(query, [self._sent, most]))
+
+    def refused(self, after: int, most: int) -> list[Entry]:
+        """The oldest events after a number that the broker has refused so far."""
+        with self._lock, self._transaction() as database:
+            query = (
+                "SELECT number, event FROM refused JOIN events USING (number) "
+                "WHERE number > ? ORDER BY number LIMIT ?"
+            )
+            return self._entries(database.execute(query, [after, most]))
+
+    def newest(self) -> Entry | None:
+        with self._lock, self._transaction() as database:
+            query = "SELECT number, event FROM events ORDER BY number DESC LIMIT 1"
+            entries = self._entries(database.execute(query))
+        return entries[0] if entries else None
+
+    def mark_offered(self, offered: list[Entry], refused: list[Entry]) -> None:
+        """`refused` are those of `offered` that the broker did not accept."""
+        with self._lock:
+            with self._transaction() as database:
+                if offered[-1].opening != self._opening:
+                    return
+                self._sent = max(self._sent, offered[-1].number)
+                self._newly_refused.update(entry.number for entry in refused)
+                accepted = [(entry.number,) for entry in offered if entry not in refused]
+                database.execute("UPDATE sent SET number = max(number, ?)", [self._sent])
+                database.executemany("DELETE FROM refused WHERE number = ?", accepted)
+                database.executemany(
+                    "INSERT OR IGNORE INTO refused VALUES (?)",
+                    [(number,) for number in self._newly_refused],
+                )
+            self._newly_refused.clear()
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    def _entries(self, rows: Iterable[tuple[int, str]]) -> list[Entry]:
+        return [Entry(self._opening, number, text) for number, text in rows]
 
     def _make_room(self, database: sqlite3.Connection) -> None:
         (used,) = database.execute(
             "SELECT (page_count - freelist_count) * page_size "
             "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ).fetchone()
-        if used > self._most - 400_000:  # the write-ahead log, and one more transaction
+        if used > self._cap - _RESERVED_BYTES:
             (oldest,) = database.execute("SELECT coalesce(min(number), 0) FROM events").fetchone()
-            database.execute("DELETE FROM events WHERE number < ?", [oldest + 2 * _A_TRANSACTION])
+            first_kept = oldest + 2 * _EVENTS_PER_TRANSACTION
+            database.execute("DELETE FROM events WHERE number < ?", [first_kept])
+            database.execute("DELETE FROM refused WHERE number < ?", [first_kept])
 
-    def unsent(self, after: int, most: int) -> list[tuple[int, str]]:
-        with self._transaction() as database:
-            # A journal that was set aside numbers its events anew.
-            (latest,) = database.execute("SELECT coalesce(max(number), 0) FROM events").fetchone()
-            query = (
-                "SELECT number, event FROM events "
-                "WHERE number > max(?, (SELECT number FROM sent)) ORDER BY number LIMIT ?"
-            )
-            return database.execute(query, [after if after <= latest else 0, most]).fetchall()
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if self._database and _inodes(self._path) != self._opened_inodes:
+                notices.warning("%s: was moved or deleted; it is made again", self._path)
+                self._close()
+            self._database = self._database or self._open()
+            with self._database:
+                yield self._database
+        except sqlite3.DatabaseError as error:
+            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if primary_code in _DAMAGE and self._path.is_file():
+                self._set_aside()
+            raise
 
-    def mark_sent(self, number: int) -> None:
-        with self._transaction() as database:
-            database.execute("UPDATE sent SET number = ?", [number])
+    def _open(self) -> sqlite3.Connection:
+        if not self._path.exists():
+            for leftover in _side_files(self._path):
+                leftover.unlink(missing_ok=True)
+            create_private_file(self._path)  # SQLite gives the side files the same permissions
+        database = _connect(self._path, "mode=rw")
+        try:
+            database.executescript(_SETUP)
+            if not _version(database):
+                database.execute(f"PRAGMA user_version = {VERSION}")
+            database.commit()
+        except sqlite3.Error:
+            database.close()
+            raise
+        self._opened_inodes = _inodes(self._path)
+        self._opening += 1
+        self._sent, self._newly_refused = 0, set()
+        return database
+
+    def _set_aside(self) -> None:
+        self._close()
+        kept = Path(f"{self._path}.damaged-{time.time_ns()}")
+        old_names = (*_side_files(self._path), self._path)
+        new_names = (*_side_files(kept), kept)
+        for old, new in zip(old_names, new_names, strict=True):
+            if old.exists():
+                old.rename(new).chmod(FILE_MODE)
+        notices.warning("%s: was damaged; it is kept as %s, and a new one begins", self._path, kept)
 
     def _close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
-
-    def close(self) -> None:
-        with self._lock:
-            self._close()
+        database, self._database = self._database, None
+        if database:
+            # SQLite would not do this for a file that was moved, which then lacks its last events.
+            with suppress(sqlite3.Error):
+                database.execute("PRAGMA wal_checkpoint")
+            database.close()

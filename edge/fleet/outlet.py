@@ -34,30 +34,36 @@ class Outlet(Generic[Item]):
             return list(self._waiting) if self._complaint else []
 
     def _run(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._closing.is_set())
-                items = list(self._waiting)
-            if not items:
-                return
+        while items := self._wait_for_items():
+            is_last_try = self._closing.is_set()
             try:
                 self._write(items)
             except Exception as error:  # no output may take the monitor down
                 if str(error) != self._complaint:
                     notices.warning("%s: %s; monitoring goes on", self._name, error)
                 self._complaint = str(error)
-                if self._closing.wait(_RETRY_SECONDS):
+                if is_last_try:
                     return
-                continue
-            written, self._complaint = set(map(id, items)), ""
-            with self._changed:
-                while self._waiting and id(self._waiting[0]) in written:
-                    self._waiting.popleft()
-                overflowed, self._overflowed = self._overflowed, False
-            if overflowed:
-                notices.warning(
-                    "%s: fell too far behind, and its oldest items were lost", self._name
-                )
+                self._closing.wait(_RETRY_SECONDS)
+            else:
+                self._complaint = ""
+                self._forget(items)
+
+    def _wait_for_items(self) -> list[Item]:
+        """Empty once the outlet is closed and all is written."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._closing.is_set())
+            return list(self._waiting)
+
+    def _forget(self, written: list[Item]) -> None:
+        # By identity, because an overflow may have pushed some of them out already.
+        identities = {id(item) for item in written}
+        with self._changed:
+            while self._waiting and id(self._waiting[0]) in identities:
+                self._waiting.popleft()
+            overflowed, self._overflowed = self._overflowed, False
+        if overflowed:
+            notices.warning("%s: fell too far behind, and its oldest items were lost", self._name)
 
     def close(self, patience: float = 5.0) -> None:
         with self._changed:

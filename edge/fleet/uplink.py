@@ -1,38 +1,28 @@
 """Sends the journal's events to an MQTT broker, in order and at least once."""
 
 import json
-import queue
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
-from urllib.parse import quote
-
-from paho.mqtt.client import Client, MQTTv5
-from paho.mqtt.enums import CallbackAPIVersion
+from functools import partial
 
 from steerwake.core.errors import InputError, notices
-from steerwake.edge.fleet.journal import Event, Journal
+from steerwake.edge.fleet.broker import Connection
+from steerwake.edge.fleet.journal import Entry, Event, Journal
 from steerwake.edge.fleet.settings import MqttSettings
 
 _BATCH = 20
-_POLL_SECONDS = 0.5
+_FIRST_WAIT_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 10.0  # for a broker that is down, or refuses everything
+_LONGEST_REFUSED_WAIT_SECONDS = 600.0  # before the refused events are offered again
+_COMPLAIN_AGAIN_SECONDS = 3600
 _DISK_ERRORS = (sqlite3.Error, OSError, InputError)
 
 
-def _client(settings: MqttSettings, status: str) -> Client:
-    client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
-    if settings.tls:  # paho verifies the certificate and the host name
-        files = (settings.ca_file, settings.cert_file, settings.key_file)
-        client.tls_set(*(str(file) if file else None for file in files))  # type: ignore[arg-type]
-    if settings.username:
-        file = settings.password_file
-        client.username_pw_set(settings.username, file.read_text().rstrip("\r\n") if file else None)
-    client.will_set(status, "offline", qos=1, retain=True)
-    client.reconnect_delay_set(1, 10)
-    client.connect_async(settings.host, settings.port or (8883 if settings.tls else 1883), 30)
-    return client
+class _Closed(Exception):
+    """The uplink is closing, and must wait for the broker no longer."""
 
 
 class Uplink:
@@ -42,90 +32,153 @@ class Uplink:
         name: str,
         journal: Journal,
         unwritten: Callable[[], list[Event]],
+        shadow: bool = False,
     ) -> None:
         """`unwritten` gives the events that wait for the journal, as they do on a full disk."""
-        # No name can add a level or a wildcard to the topic.
-        self._topic = f"{quote(settings.prefix)}/{quote(name, safe='')}"
         self._journal, self._unwritten, self._host = journal, unwritten, settings.host
+        self._new_connection = partial(Connection, settings, name, shadow, self._complain)
         try:
-            self._client = _client(settings, f"{self._topic}/status")
+            self._connection = self._new_connection()
         except (OSError, ValueError) as error:
             raise InputError(f"[mqtt]: check its port and its files: {error}") from error
-        self._answers: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
-        self._closing, self._complaint = threading.Event(), ""
-        # Also kept here, as a full disk cannot record them.
-        self._sent, self._sent_unwritten = 0, set[str]()
-        self._client.on_connect = self._on_connect
-        self._client.on_connect_fail = lambda *_: self._complain(
-            "cannot connect, or its certificate is not trusted"
-        )
-        self._client.on_publish = lambda _, __, number, reason, ___: self._answers.put(
-            (number, reason)
-        )
-        self._client.loop_start()
+        self._complained_at: dict[str, float] = {}
+        self._last_accepted: str | None = None
+        self._offered_unwritten: set[str] = set()  # their ids
+        # The refused events are offered again in rounds, each from the oldest to the newest.
+        self._round_position = 0
+        self._next_round_at = 0.0
+        self._round_wait = _FIRST_WAIT_SECONDS
+        self._closing, self._out_of_time = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
 
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint:
-            notices.warning("%s: %s; events wait in the journal", self._host, complaint)
-        self._complaint = complaint
-
-    def _on_connect(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
-        if reason.is_failure:
-            self._complain(f"refused the connection ({reason})")
-        else:
-            client.publish(f"{self._topic}/status", "online", retain=True)
-
-    def _deliver(self, events: list[str]) -> bool:
-        """paho sends again by itself, in order, what a lost connection left unanswered."""
-        unanswered = {
-            self._client.publish(f"{self._topic}/events", event, qos=1).mid for event in events
-        }
-        accepted = True
-        while unanswered:
-            try:
-                number, reason = self._answers.get(timeout=_POLL_SECONDS)
-            except queue.Empty:
-                if self._closing.is_set() and not self._client.is_connected():
-                    return False
-                continue
-            if number in unanswered and reason.is_failure:
-                self._complain(f"refused an event ({reason})")
-                accepted = False
-            unanswered.discard(number)
-        return accepted
-
-    def _send_some(self) -> bool:
-        """False if there is nothing to send, or the broker does not take it."""
-        # In this order, an event that moves to the journal meanwhile is in one list or both.
-        unwritten, written = self._unwritten(), []
-        with suppress(*_DISK_ERRORS):
-            written = self._journal.unsent(self._sent, _BATCH)
-        self._sent_unwritten &= {event["id"] for event in unwritten}
-        stranded = [e for e in unwritten if e["id"] not in self._sent_unwritten][:_BATCH]
-        events = [event for _, event in written] or list(map(json.dumps, stranded))
-        if not (events and self._deliver(events)):
-            return False
-        if written:
-            self._sent = written[-1][0]
-            with suppress(*_DISK_ERRORS):
-                self._journal.mark_sent(self._sent)
-        else:
-            self._sent_unwritten.update(event["id"] for event in stranded)
-        return True
-
-    def _run(self) -> None:
-        closing = False
-        while not closing:
-            closing = self._closing.wait(_POLL_SECONDS)
-            while self._client.is_connected() and self._send_some():
-                pass
-
     def close(self, patience: float = 5.0) -> None:
+        """Gives the events that are left this many seconds to leave."""
         self._closing.set()
         self._thread.join(patience)
-        if self._client.is_connected():  # a clean goodbye cancels the will
-            self._client.publish(f"{self._topic}/status", "offline", retain=True)
-            self._client.disconnect()
-            self._client.loop_stop()
+        self._out_of_time.set()
+        self._thread.join(1.0)
+
+    def _run(self) -> None:
+        self._connection.open()
+        with suppress(_Closed):
+            while True:
+                is_last_look = self._closing.is_set()
+                self._stay_connected()
+                if self._send_new_events():
+                    continue
+                if is_last_look:
+                    break
+                if not self._send_refused_events():
+                    self._connection.poll()
+        self._connection.close()
+
+    def _send_new_events(self) -> bool:
+        """False if there are none."""
+        # In this order, an event that moves to the journal meanwhile is in one list or both.
+        unwritten = self._unwritten()
+        entries = []
+        with suppress(*_DISK_ERRORS):
+            entries = self._journal.unsent(_BATCH)
+        if entries:
+            self._mark(entries, self._deliver([entry.text for entry in entries]))
+            return True
+        self._offered_unwritten &= {event["id"] for event in unwritten}
+        events = [event for event in unwritten if event["id"] not in self._offered_unwritten]
+        events = events[:_BATCH]
+        if events:
+            self._deliver([json.dumps(event) for event in events])
+            self._offered_unwritten.update(event["id"] for event in events)
+        return bool(events)
+
+    def _send_refused_events(self) -> bool:
+        """False if none is due."""
+        if time.monotonic() < self._next_round_at:
+            return False
+        entries = []
+        with suppress(*_DISK_ERRORS):
+            entries = self._journal.refused(self._round_position, 1)
+        if entries:
+            # One at a time, because the broker may hang up over any of them.
+            if self._is_accepted(entries[0].text):
+                self._mark(entries, [True])
+                self._round_wait = _FIRST_WAIT_SECONDS
+            self._round_position = entries[0].number
+            return True
+        self._next_round_at = time.monotonic() + self._round_wait
+        if self._round_position:  # this round had something to offer
+            self._round_wait = min(2 * self._round_wait, _LONGEST_REFUSED_WAIT_SECONDS)
+        self._round_position = 0
+        return False
+
+    def _mark(self, entries: list[Entry], accepted: list[bool]) -> None:
+        refused = [entry for entry, taken in zip(entries, accepted, strict=True) if not taken]
+        with suppress(*_DISK_ERRORS):
+            self._journal.mark_offered(entries, refused)
+
+    def _deliver(self, events: list[str]) -> list[bool]:
+        """Whether each was accepted. It waits for as long as the broker refuses everything."""
+        accepted = self._publish(events)
+        for index, event in enumerate(events):
+            if not accepted[index]:
+                following = events[index + 1] if index + 1 < len(events) else None
+                accepted[index] = self._deliver_alone(event, following)
+        return accepted
+
+    def _deliver_alone(self, event: str, following: str | None) -> bool:
+        """False if the broker refuses this event both before and after it accepts another."""
+        wait = _FIRST_WAIT_SECONDS
+        while not self._is_accepted(event):
+            # These test whether the broker takes anything. The first disturbs the order least.
+            others = (self._last_accepted or following, self._newest_event())
+            if any(self._is_accepted(other) for other in others if other):
+                return self._is_accepted(event)
+            self._wait(wait)
+            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+        return True
+
+    def _is_accepted(self, event: str) -> bool:
+        return self._publish([event])[0]
+
+    def _newest_event(self) -> str | None:
+        if unwritten := self._unwritten():
+            return json.dumps(unwritten[-1])
+        with suppress(*_DISK_ERRORS):
+            if entry := self._journal.newest():
+                return entry.text
+        return None
+
+    def _publish(self, events: list[str]) -> list[bool]:
+        self._stay_connected()
+        accepted = self._connection.publish(events)
+        for event, taken in zip(events, accepted, strict=True):
+            if taken:
+                self._last_accepted = event
+        return accepted
+
+    def _stay_connected(self) -> None:
+        if self._out_of_time.is_set():
+            raise _Closed
+        wait = _FIRST_WAIT_SECONDS
+        while not self._connection.is_open:
+            self._wait(wait)
+            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+            try:
+                self._connection = self._new_connection()
+            except (OSError, ValueError) as error:
+                self._complain(f"the files of [mqtt] cannot be used ({error})")
+            else:
+                self._connection.open()
+
+    def _wait(self, seconds: float) -> None:
+        if self._closing.wait(seconds):
+            raise _Closed
+        if self._connection.is_open:
+            self._connection.poll()
+
+    def _complain(self, complaint: str) -> None:
+        now = time.monotonic()
+        last = self._complained_at.get(complaint)
+        if last is None or now - last >= _COMPLAIN_AGAIN_SECONDS:
+            self._complained_at[complaint] = now
+            notices.warning("%s: %s; events wait in the journal", self._host, complaint)
