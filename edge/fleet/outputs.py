@@ -2,25 +2,26 @@
 
 import secrets
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from steerwake.core.errors import extra
 from steerwake.core.native import Rows
-from steerwake.edge.fleet.buzzer import Buzzer
-from steerwake.edge.fleet.journal import Journal
+from steerwake.edge.fleet.changes import Availability
+from steerwake.edge.fleet.driver import DriverCommands
+from steerwake.edge.fleet.journal import Event, Journal
 from steerwake.edge.fleet.outlet import Outlet
 from steerwake.edge.fleet.recorder import Recorder
-from steerwake.edge.fleet.settings import Settings
+from steerwake.edge.fleet.settings import JournalSettings, Settings
 from steerwake.edge.monitor import Assessment
 
-Item = TypeVar("Item")
+_MOST_WAITING_CHUNKS = 2000  # of a recording
 
 
 class Outputs:
-    """Only those that the settings ask for. `stack` closes them."""
+    """Only those that the settings ask for. `stack` closes them, the last opened first."""
 
     def __init__(
         self,
@@ -29,51 +30,65 @@ class Outputs:
         show: Callable[[list[Assessment]], None],
         stack: ExitStack,
     ) -> None:
-        def outlet(
-            name: str, write: Callable[[list[Item]], None], most: int = 20_000
-        ) -> Outlet[Item]:
-            opened = Outlet(name, write, most)
-            stack.callback(opened.close)
-            return opened
+        self._settings = settings
+        self._run_id, self._event_numbers = secrets.token_hex(6), count(1)
+        self._model = ""  # that of the latest assessment
+        self._availability = Availability()
+        self._screen = stack.enter_context(closing(Outlet("standard output", show)))
+        self._recording: Outlet[tuple[int, Rows]] | None = None
+        if settings.recording:
+            recorder = Recorder(settings.recording, signals)
+            self._recording = Outlet("recording", recorder.write, _MOST_WAITING_CHUNKS)
+            stack.callback(self._recording.close)
+        self._events = self._open_journal(settings.journal, stack) if settings.journal else None
+        self._driver: DriverCommands | None = None
+        if settings.alert:
+            self._driver = DriverCommands(settings.alert, self._command_failed)
+            stack.callback(self._driver.close)
 
-        self._settings, self._run, self._numbers = settings, secrets.token_hex(6), count(1)
-        self._screen = outlet("standard output", show)
-        self._buzzer = Buzzer(settings.alert.command) if settings.alert else None
-        self._sounds = self._buzzer and outlet("the alert command", self._buzzer.sound)
-        self._recording = settings.recording and outlet(
-            "recording", Recorder(settings.recording, signals).write, 2000
-        )
-        self._events = None
-        if settings.journal:
-            journal = Journal(settings.journal.path, settings.journal.megabytes)
-            stack.callback(journal.close)
-            self._events = Outlet("the journal", journal.append)
-            if settings.mqtt:
-                with extra("mqtt"):
-                    from steerwake.edge.fleet.uplink import Uplink
-                stack.callback(
-                    Uplink(settings.mqtt, settings.name, journal, self._events.stranded).close
-                )
-            stack.callback(self._events.close)
+    def _open_journal(self, settings: JournalSettings, stack: ExitStack) -> Outlet[Event]:
+        journal = Journal(settings.path, settings.megabytes)
+        stack.callback(journal.close)
+        events = Outlet("the journal", journal.append)
+        if mqtt := self._settings.mqtt:
+            with extra("mqtt"):
+                from steerwake.edge.fleet.uplink import Uplink
+            name, shadow = self._settings.name, self._settings.shadow
+            stack.callback(Uplink(mqtt, name, journal, events.stranded, shadow).close)
+        stack.callback(events.close)  # before the uplink, which then sends the last events
+        return events
 
     def event(self, kind: str, model: str, **facts: Any) -> None:
         if self._events:
-            utc = datetime.now(UTC).isoformat(timespec="milliseconds")
-            head = {"id": f"{self._run}-{next(self._numbers)}", "kind": kind, "utc": utc}
-            self._events.put(head | {"vehicle": self._settings.name, "model": model} | facts)
+            head = {
+                "id": f"{self._run_id}-{next(self._event_numbers)}",
+                "kind": kind,
+                "utc": datetime.now(UTC).isoformat(timespec="milliseconds"),
+                "vehicle": self._settings.name,
+                "model": model,
+            }
+            self._events.put(head | facts)
 
     def assessment(self, assessment: Assessment, model: str) -> None:
+        self._model = model
         score = assessment.score
         facts: dict[str, Any] = {
             "Vehicle.Driver.FatigueLevel": None if score is None else round(score)
         }
         if self._settings.shadow:
-            facts["shadow_alert"], assessment = assessment.alert, assessment._replace(alert="none")
-        if self._buzzer and self._sounds and self._buzzer.is_due(assessment):
-            self._sounds.put(assessment)
+            facts["shadow_alert"] = assessment.alert
+            assessment = assessment._replace(alert="none")
         self._screen.put(assessment)
-        self.event("assessment", model, **assessment.to_dict() | facts)
+        self.event("assessment", model, **assessment.to_dict(), **facts)
+        change = self._availability.change(assessment)
+        if change:
+            self.event(change, model, time=assessment.time, reason=self._availability.reason)
+        if self._driver and not self._settings.shadow:
+            self._driver.tell(assessment, change)
 
     def record(self, trip: int, rows: Rows) -> None:
         if self._recording:
             self._recording.put((trip, rows))
+
+    def _command_failed(self, setting: str, failure: str, attempt: int) -> None:
+        self.event("command_failed", self._model, setting=setting, reason=failure, attempt=attempt)

@@ -27,7 +27,8 @@ class JournalSettings:
 
 @dataclass(frozen=True)
 class AlertSettings:
-    command: tuple[str, ...]
+    command: tuple[str, ...] = ()
+    on_change: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,18 @@ _IN_TOML: dict[Any, tuple[type, ...]] = {
 }
 
 
+def _value_type(annotation: Any) -> Any:
+    """`tuple` for tuple[str, ...], and X for `X | None`."""
+    if get_origin(annotation) is tuple:
+        return tuple
+    alternatives = get_args(annotation)
+    return alternatives[0] if alternatives else annotation
+
+
 def _section(kind: type[Section], table: dict[str, Any], path: Path, where: str) -> Section:
     """The dataclass says which keys there are, and their types."""
     known = fields(kind)  # type: ignore[arg-type]
-    types: dict[str, Any] = {
-        f.name: tuple if get_origin(f.type) is tuple else (*get_args(f.type), f.type)[0]
-        for f in known
-    }
+    types = {each.name: _value_type(each.type) for each in known}
     values = checked(table, {key: _IN_TOML.get(t, (dict,)) for key, t in types.items()}, where)
     for key, value in values.items():
         if value in ("", []) or (type(value) in (int, float) and value <= 0):
@@ -89,7 +95,8 @@ def _section(kind: type[Section], table: dict[str, Any], path: Path, where: str)
         elif isinstance(value, dict):
             values[key] = _section(types[key], value, path, f"{path}, [{key}]")
     for each in known:
-        if each.name not in values and each.default is MISSING is each.default_factory:
+        is_required = each.default is MISSING and each.default_factory is MISSING
+        if is_required and each.name not in values:
             raise InputError(f"{where}: needs {each.name}")
     if "vehicle" in values and values["vehicle"].lower() not in BUILT_IN:
         values["vehicle"] = str(beside(path, values["vehicle"]))
@@ -100,4 +107,6 @@ def read_settings(path: Path | None) -> Settings:
     settings = _section(Settings, read_toml(path), path, str(path)) if path else Settings()
     if settings.mqtt and not settings.journal:
         raise InputError(f"{path}: [mqtt] is fed from the journal, so add [journal] with a path")
+    if settings.alert and not (settings.alert.command or settings.alert.on_change):
+        raise InputError(f"{path}, [alert]: needs command or on_change")
     return settings
