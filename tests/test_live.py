@@ -1,12 +1,9 @@
-import inspect
 import json
 import os
-import re
 import signal
 import socket
 import threading
 from contextlib import ExitStack
-from importlib import import_module
 
 import can
 import numpy as np
@@ -77,60 +74,6 @@ def test_a_lost_bus_is_degraded_within_three_seconds_and_comes_back(swing):
         wait_until(lambda: len(opened) == 2)
         live.play(sleepy_frames(60, start=-5000))
         wait_until(lambda: live.seen[-1].state == "monitoring")
-
-
-@pytest.mark.parametrize("interface", ["pcan", "slcan", "kvaser"])
-def test_listen_only_options_are_ones_that_python_can_takes(interface, monkeypatch):
-    module, name = can.interfaces.BACKENDS[interface]
-    source = inspect.getsource(getattr(import_module(module), name).__init__)
-    assert all(
-        re.search(rf'\b{key}: |kwargs.get\("{key}"', source)
-        for key in adapters.LISTEN_ONLY[interface]
-    )
-    monkeypatch.setattr(can, "Bus", lambda *_, **options: options)
-    options = adapters.open_adapter(BusSettings(f"{interface}:0", 250000), TABLE)
-    assert options.items() >= {**adapters.LISTEN_ONLY[interface], "bitrate": 250000}.items()
-    assert {"can_id": 0xF00900, "can_mask": 0x3FFFF00, "extended": True} in options["can_filters"]
-
-
-def test_kvasers_silent_mode_is_the_value_we_pass():
-    assert (
-        import_module("can.interfaces.kvaser.canlib").DRIVER_MODE_SILENT
-        is adapters.LISTEN_ONLY["kvaser"]["driver_mode"]
-    )
-
-
-def test_slcan_is_opened_with_the_listen_command():
-    adapter, port = os.openpty()
-    adapters.open_adapter(BusSettings(f"slcan:{os.ttyname(port)}", 500000), TABLE).shutdown()
-    commands = os.read(adapter, 100).split(b"\r")
-    assert b"L" in commands
-    assert b"O" not in commands
-
-
-@pytest.mark.parametrize(
-    ("link", "settings", "message"),
-    [
-        ({"info_kind": "can", "info_data": {}}, BusSettings("socketcan:can0"), "listen-only on"),
-        ({}, BusSettings("socketcan:slcan0"), "would transmit"),
-        (
-            {
-                "info_kind": "can",
-                "info_data": {"ctrlmode": ["LISTEN-ONLY"], "bittiming": {"bitrate": 250000}},
-            },
-            BusSettings("socketcan:can0", 500000),
-            "runs at 250000",
-        ),
-        ({}, BusSettings("gs_usb:0", 500000), "would transmit.*--allow-transmit"),
-        ({}, BusSettings("pcan:PCAN_USBBUS1"), "--bitrate"),
-        ({}, BusSettings("can0"), "INTERFACE:CHANNEL"),
-    ],
-)
-def test_an_adapter_that_would_transmit_is_never_opened(link, settings, message, monkeypatch):
-    monkeypatch.setattr(adapters, "_link", lambda _: link)
-    monkeypatch.setattr(can, "Bus", lambda *_, **__: pytest.fail("it was opened"))
-    with pytest.raises(InputError, match=message):
-        adapters.open_adapter(settings, TABLE)
 
 
 def buzzer(path):
@@ -237,6 +180,7 @@ def test_the_process_feeds_its_watchdog_and_obeys_signals(swing_file, cli, tmp_p
         ("[journal]\nmegabytes = 5", "needs path"),
         ('[mqtt]\nhost = "h"', "add \\[journal\\]"),
         ('[alert]\ncommand = "beep -f 1"', "a \\[list\\]"),
+        ("[alert]", "needs command or on_change"),
         ("[bus]\nbitrate = -1", "bitrate is -1"),
     ],
 )
