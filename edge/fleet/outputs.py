@@ -14,8 +14,9 @@ from steerwake.edge.fleet.driver import DriverCommands
 from steerwake.edge.fleet.journal import Event, Journal
 from steerwake.edge.fleet.outlet import Outlet
 from steerwake.edge.fleet.recorder import Recorder
+from steerwake.edge.fleet.saved_alert import SavedAlert, saved_alert_path
 from steerwake.edge.fleet.settings import JournalSettings, Settings
-from steerwake.edge.monitor import Assessment
+from steerwake.edge.monitor import Assessment, Monitor
 
 _MOST_WAITING_CHUNKS = 2000  # of a recording
 
@@ -45,6 +46,9 @@ class Outputs:
         if settings.alert:
             self._driver = DriverCommands(settings.alert, self._command_failed)
             stack.callback(self._driver.close)
+        self._saved_alert: SavedAlert | None = None
+        if path := saved_alert_path(settings):
+            self._saved_alert = stack.enter_context(closing(SavedAlert(path)))
 
     def _open_journal(self, settings: JournalSettings, stack: ExitStack) -> Outlet[Event]:
         journal = Journal(settings.path, settings.megabytes)
@@ -89,6 +93,14 @@ class Outputs:
     def record(self, trip: int, rows: Rows) -> None:
         if self._recording:
             self._recording.put((trip, rows))
+
+    def restore_alert(self, monitor: Monitor) -> None:
+        if self._saved_alert:
+            self._saved_alert.restore(monitor)
+
+    def save_alert(self, monitor: Monitor) -> None:
+        if self._saved_alert:
+            self._saved_alert.save(monitor)
 
     def _command_failed(self, setting: str, failure: str, attempt: int) -> None:
         self.event("command_failed", self._model, setting=setting, reason=failure, attempt=attempt)

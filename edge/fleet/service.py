@@ -48,6 +48,7 @@ class Service:
         self.acknowledge = self.new_driver = self.stop = False
         self._table, self._decoder, self._outputs = table, new_decoder(table), outputs
         self._monitor, self._trip = Monitor(model, signals=table.sources), 0
+        outputs.restore_alert(self._monitor)
         self._store = store
         self._installed: Path | None = None
         self._loading: Future[Monitor | None] | None = None
@@ -58,12 +59,14 @@ class Service:
         chores_at = 0.0
         with ThreadPoolExecutor(1) as loader:
             while not self.stop:
-                self._take(*receive())
                 self._obey_driver()
+                self._take(*receive())
                 if time.monotonic() >= chores_at:
                     chores_at = time.monotonic() + _CHORE_SECONDS
                     notify_systemd(b"WATCHDOG=1")
                     self._follow_store(loader)
+        self._obey_driver()
+        self._outputs.save_alert(self._monitor)
         self._event("stopped")
 
     def _event(self, kind: str) -> None:
@@ -71,7 +74,10 @@ class Service:
 
     def _take(self, frames: Frames, now: int) -> None:
         rows = joined([decode_frames(self._decoder, frames), empty_rows([now])])
-        for assessment in self._monitor.push_rows(rows):
+        assessments = self._monitor.push_rows(rows)
+        if assessments:
+            self._outputs.save_alert(self._monitor)
+        for assessment in assessments:
             self._outputs.assessment(assessment, self._monitor.model.identity)
         self._outputs.record(self._trip, rows)
 
@@ -79,10 +85,12 @@ class Service:
         if self.acknowledge:
             self.acknowledge = False
             self._monitor.acknowledge()
+            self._outputs.save_alert(self._monitor)
             self._event("acknowledged")
         if self.new_driver:
             self.new_driver, self._trip = False, self._trip + 1
             self._monitor.reset()
+            self._outputs.save_alert(self._monitor)
             self._event("new_driver")
 
     def _monitor_for_new_model(self, store: Store) -> Monitor | None:
