@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from steerwake.core import files
+from steerwake.core.dbc import read_dbc
 from steerwake.core.errors import InputError
 from steerwake.core.files import read_text
 from steerwake.core.logs import open_log
@@ -206,6 +208,24 @@ def test_any_script_is_read_as_written(tmp_path, encoding, name, rows):
 def test_a_long_file_whose_lines_end_in_a_carriage_return(tmp_path, encoding):
     (tmp_path / "a").write_bytes(("José,5°\r" * 20_000).encode(encoding))
     assert set(read_text(tmp_path / "a", 1 << 20).splitlines()) == {"José,5°"}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_dbc_whose_first_degree_sign_comes_late(tmp_path, encoding):
+    message = 'BO_ 1 STEERING: 8 X\n SG_ ANGLE : 0|16@1- (1,0) [0|0] "°" X\n'
+    (tmp_path / "a.dbc").write_text('VERSION ""' + "\n" * 70_000 + message, encoding)
+    assert read_dbc([tmp_path / "a.dbc"])[0].signal.unit == "°"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_block_never_ends_inside_a_line(tmp_path, monkeypatch, encoding, line_end):
+    (tmp_path / "a").write_bytes(line_end.join(["José,5°"] * 20).encode(encoding))
+    for size in range(24, 48):
+        monkeypatch.setattr(files, "BLOCK", size)
+        blocks = list(files.text_blocks(tmp_path / "a"))
+        assert "".join(blocks) == "\n".join(["José,5°"] * 20)
+        assert all(block.endswith("\n") for block in blocks[:-1])
 
 
 def test_one_driver_in_two_spellings_is_one_driver(spans):

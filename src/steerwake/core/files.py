@@ -1,10 +1,10 @@
 """Reading what people save, and writing files whole or not at all."""
 
+import codecs
 import errno
 import gzip
 import hashlib
 import io
-import math
 import os
 import secrets
 import zlib
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import charset_normalizer
+import webencodings
 
 from steerwake.core.errors import InputError, notices
 
@@ -23,7 +23,7 @@ BLOCK = 1 << 22
 MOST_EXPANSION = 400
 NO_ROOM_CURE = "make room, or choose another place"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits: nearly all bytes fit the last
+_HEAD = 1 << 13  # characters
 
 
 class _Unzipped(gzip.GzipFile):
@@ -54,24 +54,41 @@ def open_bytes(path: Path) -> IO[bytes]:
     return io.BufferedReader(cast(io.RawIOBase, _Unzipped(path))) if zipped else path.open("rb")
 
 
-def open_text(path: Path) -> IO[str]:
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    error = cast(UnicodeDecodeError, error)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("steerwake.windows-1252", _as_windows_1252)
+
+
+def _decoded(path: Path, bytes_at_a_time: int) -> Iterator[str]:
+    """A byte order mark names the encoding, or else it is UTF-8. Other bytes are Windows-1252."""
+    decoder = webencodings.IncrementalDecoder("utf-8", errors="steerwake.windows-1252")
+    lines = io.IncrementalNewlineDecoder(cast(codecs.IncrementalDecoder, decoder), translate=True)
     with open_bytes(path) as file:
-        head = file.read(LONGEST_LINE)
-    if len(head) == LONGEST_LINE:  # to whole lines, as half a character would rule UTF-8 out
-        head = head[: (max(map(head.rfind, b"\r\n")) + 1) // 2 * 2]
-    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
-    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-    return io.TextIOWrapper(open_bytes(path), encoding.replace("utf_8", "utf_8_sig"), "replace")
+        while data := file.read(bytes_at_a_time):
+            yield lines.decode(data)
+    yield lines.decode(b"", final=True)
+
+
+def _first_characters(path: Path, count: int) -> str:
+    content = io.StringIO()
+    for piece in _decoded(path, LONGEST_LINE):
+        content.write(piece)
+        if content.tell() >= count:
+            break
+    return content.getvalue()[:count]
 
 
 def head_of(path: Path) -> str:
-    with open_text(path) as file:
-        return file.read(1 << 13)
+    """Enough of a text file to tell its format and to read its header."""
+    return _first_characters(path, _HEAD)
 
 
 def read_text(path: Path, most: int) -> str:
-    with open_text(path) as file:
-        content = file.read(most + 1)
+    """The whole file, which is refused if it has over `most` characters."""
+    content = _first_characters(path, most + 1)
     if len(content) > most:
         raise InputError(f"{path}: is over the limit of {most >> 20} MB for such a file")
     return content
@@ -79,11 +96,19 @@ def read_text(path: Path, most: int) -> str:
 
 def text_blocks(path: Path) -> Iterator[str]:
     """Whole lines, a few megabytes at a time. Only the last block can lack its line end."""
-    with open_text(path) as file:
-        while block := file.read(BLOCK) + file.readline(LONGEST_LINE):
-            if len(block) - block.rfind("\n") > LONGEST_LINE:
-                raise InputError(f"{path}: has a line over the limit of {LONGEST_LINE} characters")
+    pieces = _decoded(path, BLOCK)
+    block = next(pieces)
+    for piece in pieces:
+        rest_of_line, line_end, next_block = piece.partition("\n")
+        start_of_line = block[block.rfind("\n") + 1 :]
+        if len(start_of_line) + len(rest_of_line) > LONGEST_LINE:
+            raise InputError(f"{path}: has a line over the limit of {LONGEST_LINE} characters")
+        block += rest_of_line + line_end
+        if block:
             yield block
+        block = next_block
+    if block:
+        yield block
 
 
 def digest_of(path: Path) -> str:
