@@ -12,8 +12,8 @@ from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from steerwake.core.errors import quietly
 from steerwake.core.grid import resample
+from steerwake.core.notices import discard
 from steerwake.core.signals import SIGNALS
 from steerwake.core.trips import read_trips
 from steerwake.edge.pipeline import Pipeline
@@ -28,7 +28,8 @@ def raw_sequences(trips, dataset):
     pipeline, parts = dataset.pipeline, []
     length = round(pipeline.context_seconds * pipeline.rate)
     for index, trip in enumerate(trips):
-        grid = np.concatenate(list(resample(open_trip(trip).rows, pipeline.rate, trip.log)))
+        log = open_trip(trip, discard)
+        grid = np.concatenate(list(resample(log.rows, pipeline.rate, trip.log, discard)))
         values = grid["values"][:, [SIGNALS.index(signal) for signal in pipeline.signals]]
         whole = ~np.isnan(values).any(axis=1)
         ends = np.searchsorted(
@@ -39,10 +40,9 @@ def raw_sequences(trips, dataset):
 
 
 if __name__ == "__main__":
-    with quietly():
-        trips = read_trips(Path(sys.argv[1]))
-        dataset = load_dataset(trips, Pipeline(), RECIPES["paper"])
-        raw = raw_sequences(trips, dataset)
+    trips = read_trips(Path(sys.argv[1]))
+    dataset = load_dataset(trips, Pipeline(), RECIPES["paper"], discard)
+    raw = raw_sequences(trips, dataset)
     for name, x in (("raw", raw), ("centred", raw - raw.mean(axis=-1, keepdims=True))):
         predicted = np.empty(len(dataset), int)
         for training, held_out in folds_of(dataset, 10, 0).masks:

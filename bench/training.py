@@ -15,7 +15,7 @@ from mealpy import WOA, FloatVar
 from sklearn.feature_selection import RFECV
 from timing import Result, seconds_of
 
-from steerwake.core.errors import quietly
+from steerwake.core.notices import discard
 from steerwake.core.signals import SIGNALS
 from steerwake.core.trips import read_trips
 from steerwake.edge.pipeline import Pipeline
@@ -125,8 +125,7 @@ def run_route(name, training, held_out, workers):
 def splits(trips, signals=SIGNALS):
     """Three, which each hold out a third of the drivers."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    with quietly():
-        dataset = load_dataset(read_trips(trips), Pipeline(), PLAN.recipe)
+    dataset = load_dataset(read_trips(trips), Pipeline(), PLAN.recipe, discard)
     wanted = np.flatnonzero([SIGNALS[entry.signal] in signals for entry in dataset.pipeline.inputs])
     dataset = dataset[dataset.rows["steady"]].with_columns(wanted)
     return [(dataset[a].compact(), dataset[b]) for a, b in folds_of(dataset, 3, PLAN.seed).masks]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from steerwake.core.grid import report_cleaning
+from steerwake.core.grid import cleaning_notices
 from steerwake.core.logs import Log
 from steerwake.core.native import END_OF_LOG, Rows, check, ffi, lib
 from steerwake.core.signals import signal_bits
@@ -37,4 +37,5 @@ class CoreMonitor:
     def replay_log(self, log: Log) -> Iterator[int]:
         for rows in chain(log.rows, [END_OF_LOG]):
             yield from self.replay(rows)
-        report_cleaning(self.grid, log.path)
+        for notice in cleaning_notices(self.grid, log.path):
+            log.notify(notice)

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from steerwake.core import physics
-from steerwake.core.errors import quietly
 from steerwake.core.grid import resample
-from steerwake.core.logs import Log, open_log
-from steerwake.core.logs.frames import FrameSource
-from steerwake.core.native import MICROSECONDS, Frames, Rows, joined, lib
+from steerwake.core.logs import open_frames, open_log
+from steerwake.core.native import END_OF_LOG, MICROSECONDS, Rows, joined, lib
+from steerwake.core.notices import Notice
 from steerwake.core.signals import ANALOG, SIGNALS, units_of
 from steerwake.core.vehicle import Vehicle
 from steerwake.edge.core_monitor import CoreMonitor
@@ -70,17 +70,14 @@ def _stuck_stretches(grid: Rows, signal: str) -> list[list[float]]:
     monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline"), ())
     stretches: list[list[float]] = []
     was_stuck = False
-    with quietly():
-        for _ in monitor.replay_log(Log("", "", {}, iter([grid]))):
-            time, stuck = (
-                (monitor.report.time - grid["time"][0]) / MICROSECONDS,
-                monitor.report.reason == lib.SW_STUCK,
-            )
-            if was_stuck:
-                stretches[-1][1] = float(time)
-            elif stuck:
-                stretches.append([float(time), float(time)])
-            was_stuck = stuck
+    for _ in chain(monitor.replay(grid), monitor.replay(END_OF_LOG)):
+        time = float((monitor.report.time - grid["time"][0]) / MICROSECONDS)
+        is_stuck = monitor.report.reason == lib.SW_STUCK
+        if was_stuck:
+            stretches[-1][1] = time
+        elif is_stuck:
+            stretches.append([time, time])
+        was_stuck = is_stuck
     return stretches
 
 
@@ -106,9 +103,9 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
                 tallies[signal].add(rows["time"][present], values[present])
             yield rows
 
-    with quietly() as notes:
-        log = open_log(path, vehicle)
-        rows = joined(resample(tallied(log.rows), physics.RATE, path))
+    notices: list[Notice] = []
+    log = open_log(path, vehicle, notices.append)
+    rows = joined(resample(tallied(log.rows), physics.RATE, path, notices.append))
     present = [signal for signal in SIGNALS if tallies[signal].samples]
     grid = {
         signal: rows["values"][:, SIGNALS.index(signal)].astype(np.float64) for signal in present
@@ -132,7 +129,7 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
         "log": str(path),
         "format": log.format,
         "seconds": float(seconds[-1]) if len(seconds) else 0.0,
-        "counts": log.counts,
+        "counts": log.summary.counts,
         "signals": signals,
         "missing": [
             signal
@@ -141,7 +138,7 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
         ],
         "checks": [asdict(check) for check in checks],
         "inverted": physics.inverted_signals(checks),
-        "notices": notes,
+        "notices": [str(notice) for notice in notices],
     }
     return Inspection(report, seconds, grid)
 
@@ -156,17 +153,21 @@ def with_signs_mended(vehicle: Vehicle, inspection: Inspection) -> Vehicle:
     return replace(vehicle, sources=sources)
 
 
-def survey_frames(source: FrameSource, chunks: Iterable[Frames]) -> dict[str, Any]:
-    """All that can be said of a CAN log without a profile."""
-    frames_by_key: Counter[int] = Counter()
-    with quietly() as notes:
-        for frames in chunks:
-            keys, counts = np.unique(
-                frames["bus"].astype(np.int64) << 32 | frames["id"], return_counts=True
-            )
-            frames_by_key.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
-            source.counts["frames"] += len(frames)
-        source.conclude()
+def survey_frames(path: Path) -> dict[str, Any] | None:
+    """All that can be said of a CAN log without a profile, or None if the log holds signals."""
+    notices: list[Notice] = []
+    opened = open_frames(path, notices.append)
+    if not opened:
+        return None
+    source, chunks = opened
+    frames_by_key: Counter[int] = Counter()  # a key is the bus, above the 32 bits of the id
+    for frames in chunks:
+        keys, counts = np.unique(
+            frames["bus"].astype(np.int64) << 32 | frames["id"], return_counts=True
+        )
+        frames_by_key.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+        source.counts["frames"] += len(frames)
+    source.conclude()
     buses: dict[str, dict[str, int]] = {}
     for key, count in sorted(frames_by_key.items()):
         name = f"{key & 0x1FFFFFFF:0{8 if key & lib.SW_EXTENDED_ID else 3}X}"
@@ -175,5 +176,5 @@ def survey_frames(source: FrameSource, chunks: Iterable[Frames]) -> dict[str, An
         "log": str(source.path),
         "counts": dict(+source.counts),
         "buses": buses,
-        "notices": notes,
+        "notices": [str(notice) for notice in notices],
     }

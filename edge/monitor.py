@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from steerwake.core.errors import InputError, notices, suggest
+from steerwake.core.errors import InputError, suggest
 from steerwake.core.logs import Log
 from steerwake.core.native import MICROSECONDS, Rows, ffi, lib, text
+from steerwake.core.notices import Notice, Notify, report
 from steerwake.core.signals import SIGNALS, signal_bits
 from steerwake.edge.core_monitor import CoreMonitor
 from steerwake.edge.model import Model
@@ -59,11 +60,18 @@ class Monitor:
 
     `signals` are those that the vehicle has; speed and lane assist also gate the monitor from their
     first value on. A model trained on simulated data raises no alert unless `allow_simulated`.
+    `notify` takes the monitor's notices, which by default go to the "steerwake" logger.
     """
 
     def __init__(
-        self, model: Model, *, signals: Iterable[str] = (), allow_simulated: bool = False
+        self,
+        model: Model,
+        *,
+        signals: Iterable[str] = (),
+        allow_simulated: bool = False,
+        notify: Notify = report,
     ) -> None:
+        self._notify = notify
         self.model = model
         self._mapped = tuple(signals)
         self._core = CoreMonitor(model.image, self._mapped, allow_simulated)
@@ -173,16 +181,18 @@ class Monitor:
             return list(self.model.predict(self._sequence).tolist())
         except Exception as error:  # the runtimes' errors share no base class
             if str(error) != self._runtime_complaint:
-                notices.warning("%s failed: %s", self.model.runtime, error)
+                self._notify(Notice(f"{self.model.runtime} failed", str(error)))
             self._runtime_complaint = str(error)
             return [math.nan] * len(self.model.levels)
 
     def _give_notices(self) -> None:
         self._has_monitored = True
         if not (signal_bits(self._mapped) | self._core.grid.seen) & signal_bits(["speed"]):
-            notices.warning("speed is not mapped, so there is no speed gate")
+            self._notify(Notice(None, "speed is not mapped, so there is no speed gate"))
         if self._alerts_withheld:
-            notices.warning("the model was trained on simulated data, so it raises no alerts")
+            self._notify(
+                Notice(None, "the model was trained on simulated data, so it raises no alerts")
+            )
 
 
 def _written(write: Any, subject: Any) -> str:

@@ -53,7 +53,7 @@ def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Win
         times=np.array(times, np.int64),
         ends=np.array(ends, np.int64),
         seen=signals_in(monitor.grid.seen),
-        start=monitor.grid.began if log.start is None else log.start,
+        start=log.summary.start,
         end=monitor.grid.clock.now,
-        epoch=log.epoch,
+        epoch=log.summary.epoch,
     )

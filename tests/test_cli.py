@@ -6,7 +6,6 @@ import pytest
 from models import swing_model
 
 from steerwake.cli import COMMANDS
-from steerwake.core.errors import notices, quietly, without_repeats
 from steerwake.export import FORMATS
 
 RUN_WITHOUT = """
@@ -131,12 +130,3 @@ def test_import_uah(cli, tmp_path):
     assert table["speed"].drop_nulls().to_list() == [88, 89]
     np.testing.assert_allclose(table["yaw_rate"].drop_nulls(), np.degrees(0.1), rtol=1e-5)
     np.testing.assert_allclose(table["accel_lat"].drop_nulls(), 0.980665, rtol=1e-5)
-
-
-def test_a_log_that_is_read_again_quietly_is_not_counted_as_another(caplog):
-    with without_repeats():
-        for log in "abc":
-            notices.warning("%s: has a gap", log)
-            with quietly():
-                notices.warning("%s: has a gap", log)
-    assert caplog.messages == ["a: has a gap", "2 more log(s): has a gap"]

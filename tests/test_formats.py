@@ -75,7 +75,7 @@ def test_each_format_of_frames_gives_the_same_verdicts(drive, monitor_json, tmp_
     assert_same_verdicts(monitor_json(model, log, "--vehicle", profile), expected)
     opened = open_log(log, load_vehicle(profile))
     joined(opened.rows)
-    assert opened.counts["frames"] == len(messages)
+    assert opened.summary.counts["frames"] == len(messages)
 
 
 @pytest.mark.usefixtures("far_away")

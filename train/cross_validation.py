@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from steerwake.core.errors import InputError, quietly
+from steerwake.core.errors import InputError
 from steerwake.core.native import Floats
+from steerwake.core.notices import discard
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
 from steerwake.edge.pipeline import Pipeline
@@ -57,8 +58,7 @@ def cross_validate(
     dataset = paper_dataset = load_dataset(trips, pipeline, plan.recipe)
     paper_plan = replace(plan, recipe=RECIPES["paper"])
     if with_baselines and plan != paper_plan:
-        with quietly():
-            paper_dataset = load_dataset(trips, pipeline, paper_plan.recipe)
+        paper_dataset = load_dataset(trips, pipeline, paper_plan.recipe, discard)
     folds = folds_of(dataset, _MOST_FOLDS, plan.seed)
     if folds.by != "driver":
         raise InputError(
@@ -80,12 +80,11 @@ def cross_validate(
         require_every_level(split(dataset)[0], f"{trips[0].listed_in} without {', '.join(drivers)}")
         trained = train(split(dataset)[0], plan, workers)
         model, levels = deploy(trained), dataset.pipeline.levels
-        with quietly():
-            records = {
-                i: replay(trip, model, levels)
-                for i, trip in enumerate(trips)
-                if trip.driver in drivers
-            }
+        records = {
+            index: replay(trip, model, levels, notify=discard)
+            for index, trip in enumerate(trips)
+            if trip.driver in drivers
+        }
         baselines = {}
         if with_baselines:
             training, held_out = split(paper_dataset)

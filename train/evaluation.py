@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from steerwake.core.errors import InputError, without_repeats
+from steerwake.core.errors import InputError
+from steerwake.core.notices import RepeatCounter
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
 from steerwake.edge.backends.reference import ReferenceModel
@@ -50,10 +51,12 @@ def evaluation_of(
 def score_model(trips: Sequence[Trip], model: Model) -> Evaluation:
     kinds_of_fatigue = {stretch.level for trip in trips for stretch in trip.stretches} - {0}
     levels = 3 if len(model.levels) == 3 and 2 in kinds_of_fatigue else 2
-    with without_repeats():
-        records = [
-            replay(each, model, levels) for each in progress("monitoring", len(trips), trips)
-        ]
+    repeats = RepeatCounter()
+    records = [
+        replay(trip, model, levels, notify=repeats.add)
+        for trip in progress("monitoring", len(trips), trips)
+    ]
+    repeats.summarise()
     cautions = ["These figures count only if none of these drivers played a part in training."]
     if isinstance(model, ReferenceModel):
         known = set(model.trained.provenance.get("drivers", ())) & {trip.driver for trip in trips}

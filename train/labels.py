@@ -5,20 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
+from steerwake.core.notices import Notice, Notify, report
 from steerwake.core.trips import Trip
 from steerwake.train.dataset import Indices
 
 UNLABELLED = -1
 
 
-def level_count(trips: Sequence[Trip]) -> int:
+def level_count(trips: Sequence[Trip], notify: Notify = report) -> int:
     """Data with one kind of fatigue has two levels, and calls that kind "fatigued"."""
     present = {stretch.level for trip in trips for stretch in trip.stretches}
     if 0 not in present or len(present) < 2:
         raise InputError(f"{trips[0].listed_in}: needs both awake and fatigued stretches")
     if present == {0, 2}:
-        notices.warning('no stretch is labelled fatigued, so very_fatigued is called "fatigued"')
+        notify(
+            Notice(None, 'no stretch is labelled fatigued, so very_fatigued is called "fatigued"')
+        )
     return len(present)
 
 

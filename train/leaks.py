@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from steerwake.core.errors import quietly
 from steerwake.core.files import digest_of
+from steerwake.core.notices import discard
 from steerwake.core.trips import Trip
 from steerwake.train.loading import open_trip
 
@@ -66,14 +66,13 @@ def _spans(trips: list[Trip]) -> list[_Span]:
             _Span(stretch.start.time, stretch.end.time, stretch.line, trip)
             for trip, stretch in stretches
         ]
-    with quietly():
-        log = open_trip(trips[0])
-        log_end = max((int(rows["time"].max()) for rows in log.rows if len(rows)), default=0)
-    log_start = log.start or 0
+    log = open_trip(trips[0], discard)
+    log_end = max((int(rows["time"].max()) for rows in log.rows if len(rows)), default=0)
+    log_start = log.summary.start
     return [
         _Span(start, end, stretch.line, trip)
         for trip in trips
-        for start, end, stretch in trip.spans(log_start + log.epoch, log_end - log_start)
+        for start, end, stretch in trip.spans(log_start + log.summary.epoch, log_end - log_start)
     ]
 
 

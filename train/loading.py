@@ -1,13 +1,15 @@
 """Trips to a data set, through the monitor's own cleaning and features."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steerwake.core.errors import InputError, notices, quietly, without_repeats
+from steerwake.core.errors import InputError
 from steerwake.core.logs import Log, open_log
 from steerwake.core.native import MICROSECONDS, Floats, Rows, joined
+from steerwake.core.notices import Notice, Notify, RepeatCounter, discard, report
 from steerwake.core.signals import ANALOG, LEVELS, PEDAL_SIDE, SIGNALS
 from steerwake.core.trips import Trip
 from steerwake.core.vehicle import load_vehicle
@@ -22,8 +24,8 @@ from steerwake.train.workers import progress
 _FEWEST_SEQUENCES = 8  # of a level
 
 
-def open_trip(trip: Trip) -> Log:
-    return open_log(trip.log, load_vehicle(trip.vehicle))
+def open_trip(trip: Trip, notify: Notify = report) -> Log:
+    return open_log(trip.log, load_vehicle(trip.vehicle), notify)
 
 
 @dataclass
@@ -52,17 +54,18 @@ def _forget_idle_pedals(windows: Windows) -> None:
     windows.measures[np.ix_(np.flatnonzero(windows.pedals_idle), pedals, habits)] = np.nan
 
 
-def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None) -> _Extracted:
-    log = open_trip(trip)
+def _extract(
+    trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None, notify: Notify
+) -> _Extracted:
+    log = open_trip(trip, notify)
     pipeline = recipe.pipeline_for(base, only or list(log.sources))
     if not set(pipeline.signals) & set(ANALOG):
         raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
     rows = joined(log.rows)
-    windows = extract_windows(pipeline, replace(log, rows=iter([rows])))
+    windows = extract_windows(pipeline, log.with_rows(rows, notify))
     views = np.stack([windows.features] * (2 if recipe.adds_sensor_noise else 1))
     if recipe.adds_sensor_noise:
-        with quietly():
-            noisy = extract_windows(pipeline, replace(log, rows=iter([_with_more_noise(rows)])))
+        noisy = extract_windows(pipeline, log.with_rows(_with_more_noise(rows), discard))
         _, ours, theirs = np.intersect1d(windows.times, noisy.times, return_indices=True)
         views[1, ours] = noisy.features[theirs]
     if recipe.masks_pedals:
@@ -71,7 +74,9 @@ def _extract(trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | N
     return _Extracted(pipeline.signals, replace(windows, features=views[0]), views)
 
 
-def _common_signals(trips: Sequence[Trip], extracted: Sequence[_Extracted]) -> tuple[str, ...]:
+def _common_signals(
+    trips: Sequence[Trip], extracted: Sequence[_Extracted], notify: Notify
+) -> tuple[str, ...]:
     common = []
     for signal in SIGNALS:
         lacking = [
@@ -80,9 +85,8 @@ def _common_signals(trips: Sequence[Trip], extracted: Sequence[_Extracted]) -> t
         if not lacking and signal in extracted[0].signals:
             common.append(signal)
         elif 0 < len(lacking) < len(trips) and any(signal in e.signals for e in extracted):
-            notices.warning(
-                "%s is not used: %d log(s) lack it, such as %s", signal, len(lacking), lacking[0]
-            )
+            fact = f"{len(lacking)} log(s) lack it, such as {lacking[0]}"
+            notify(Notice(f"{signal} is not used", fact))
     if not set(common) & set(ANALOG):
         raise InputError(f"{trips[0].listed_in}: the logs have no signal in common; list fewer")
     return tuple(common)
@@ -101,18 +105,21 @@ def _sequences(trip: Trip, windows: Windows, pipeline: Pipeline) -> Rows:
     return rows.compress(rows["level"] != UNLABELLED)
 
 
-def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Dataset:
-    base = replace(base, levels=level_count(trips))
-    with without_repeats():
-        extracted = [
-            _extract(trip, base, recipe, None) for trip in progress("reading", len(trips), trips)
-        ]
-    signals = _common_signals(trips, extracted)
-    notices.info("training on %s", ", ".join(signals))
-    with quietly():
-        for index, trip in enumerate(trips):
-            if extracted[index].signals != signals:
-                extracted[index] = _extract(trip, base, recipe, signals)
+def load_dataset(
+    trips: Sequence[Trip], base: Pipeline, recipe: Recipe, notify: Notify = report
+) -> Dataset:
+    base = replace(base, levels=level_count(trips, notify))
+    repeats = RepeatCounter(notify)
+    extracted = [
+        _extract(trip, base, recipe, None, repeats.add)
+        for trip in progress("reading", len(trips), trips)
+    ]
+    repeats.summarise()
+    signals = _common_signals(trips, extracted, notify)
+    notify(Notice(None, f"training on {', '.join(signals)}", logging.INFO))
+    for index, trip in enumerate(trips):
+        if extracted[index].signals != signals:
+            extracted[index] = _extract(trip, base, recipe, signals, discard)
     pipeline = recipe.pipeline_for(base, signals)
 
     drivers = {name: index for index, name in enumerate(sorted({trip.driver for trip in trips}))}
@@ -143,9 +150,8 @@ def load_dataset(trips: Sequence[Trip], base: Pipeline, recipe: Recipe) -> Datas
     if unused := [
         trip.log for trip, own in zip(trips, rows, strict=True) if not own["steady"].any()
     ]:
-        notices.warning(
-            "%d log(s) give no sequence to train on, such as %s", len(unused), unused[0]
-        )
+        fact = f"{len(unused)} log(s) give no sequence to train on, such as {unused[0]}"
+        notify(Notice(None, fact))
     require_every_level(dataset, trips[0].listed_in)
     return dataset
 

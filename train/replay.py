@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.native import MICROSECONDS, Floats
+from steerwake.core.notices import Notify, report
 from steerwake.core.trips import Trip
 from steerwake.edge import Assessment, Model, Monitor
 from steerwake.edge.monitor import ALERTS, STATES
@@ -51,11 +52,15 @@ class Record:
 
 
 def replay(
-    trip: Trip, model: Model, levels: int, watch: Callable[[list[Assessment]], None] | None = None
+    trip: Trip,
+    model: Model,
+    levels: int,
+    watch: Callable[[list[Assessment]], None] | None = None,
+    notify: Notify = report,
 ) -> Record:
     """`levels` may be fewer than the model's, and then its two kinds of fatigue are one."""
-    log, pipeline = open_trip(trip), model.pipeline
-    monitor = Monitor(model, signals=log.sources, allow_simulated=True)
+    log, pipeline = open_trip(trip, notify), model.pipeline
+    monitor = Monitor(model, signals=log.sources, allow_simulated=True, notify=notify)
     emitted, weights = [], []
     for assessment in monitor.replay(log):
         emitted.append(assessment)
@@ -66,9 +71,10 @@ def replay(
     assessments = list(with_gaps_filled(emitted, pipeline))
 
     times = np.array([round(a.time * MICROSECONDS) for a in assessments], np.int64)
-    start, hop = log.start or 0, round(pipeline.hop / pipeline.rate * MICROSECONDS)
+    start = log.summary.start
+    hop = round(pipeline.hop / pipeline.rate * MICROSECONDS)
     end = int(times.max(initial=start)) + hop
-    truth, _ = Labels(trip, start, end, log.epoch, levels).at(times)
+    truth, _ = Labels(trip, start, end, log.summary.epoch, levels).at(times)
     probabilities, predicted = _answers(assessments, model, levels)
     return Record(
         trip=trip,

@@ -30,7 +30,6 @@ def command(
     """Say what a log holds, and check its signs and units."""
     import json
 
-    from steerwake.core.logs import open_frames
     from steerwake.core.outputs import Outputs
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge.inspection import inspect, survey_frames, with_signs_mended
@@ -44,8 +43,7 @@ def command(
         from steerwake.core.plot import Plot
 
         picture = Plot(plot)
-    if not (dbc or vehicle) and (opened := open_frames(log)):
-        survey = survey_frames(*opened)
+    if not (dbc or vehicle) and (survey := survey_frames(log)):
         click.echo(json.dumps(survey) if as_json else "\n".join(_frame_lines(survey)))
         return
     profile = load_vehicle(vehicle)

@@ -15,7 +15,8 @@ from typing import IO, cast
 
 import webencodings
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
+from steerwake.core.notices import Notice, Notify, report
 
 LONGEST_LINE = 1 << 16
 BLOCK = 1 << 22
@@ -29,6 +30,10 @@ _HEAD = 1 << 13  # characters
 class _Unzipped(gzip.GzipFile):
     """Stops at a cut-off end as a plain file would, and refuses a decompression bomb."""
 
+    def __init__(self, path: Path, notify: Notify) -> None:
+        super().__init__(path)
+        self._path, self._notify = path, notify
+
     def read(self, size: int | None = -1) -> bytes:
         return self.read1(-1 if size is None else size)
 
@@ -36,7 +41,9 @@ class _Unzipped(gzip.GzipFile):
         try:
             data = super().read1(size)
         except EOFError:
-            notices.warning("%s: the compressed file is cut off; read as far as it goes", self.name)
+            self._notify(
+                Notice(self._path, "the compressed file is cut off; read as far as it goes")
+            )
             self._buffer = io.BytesIO()
             return b""
         except (gzip.BadGzipFile, zlib.error) as error:
@@ -48,10 +55,13 @@ class _Unzipped(gzip.GzipFile):
         return data
 
 
-def open_bytes(path: Path) -> IO[bytes]:
+def open_bytes(path: Path, notify: Notify) -> IO[bytes]:
+    """Opens a file for reading, and unzips it on the way if it is gzipped."""
     with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return io.BufferedReader(cast(io.RawIOBase, _Unzipped(path))) if zipped else path.open("rb")
+        is_zipped = file.read(2) == b"\x1f\x8b"
+    if is_zipped:
+        return io.BufferedReader(cast(io.RawIOBase, _Unzipped(path, notify)))
+    return path.open("rb")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -62,41 +72,41 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("steerwake.windows-1252", _as_windows_1252)
 
 
-def _decoded(path: Path, bytes_at_a_time: int) -> Iterator[str]:
+def _decoded(path: Path, bytes_at_a_time: int, notify: Notify) -> Iterator[str]:
     """A byte order mark names the encoding, or else it is UTF-8. Other bytes are Windows-1252."""
     decoder = webencodings.IncrementalDecoder("utf-8", errors="steerwake.windows-1252")
     lines = io.IncrementalNewlineDecoder(cast(codecs.IncrementalDecoder, decoder), translate=True)
-    with open_bytes(path) as file:
+    with open_bytes(path, notify) as file:
         while data := file.read(bytes_at_a_time):
             yield lines.decode(data)
     yield lines.decode(b"", final=True)
 
 
-def _first_characters(path: Path, count: int) -> str:
+def _first_characters(path: Path, count: int, notify: Notify) -> str:
     content = io.StringIO()
-    for piece in _decoded(path, LONGEST_LINE):
+    for piece in _decoded(path, LONGEST_LINE, notify):
         content.write(piece)
         if content.tell() >= count:
             break
     return content.getvalue()[:count]
 
 
-def head_of(path: Path) -> str:
+def head_of(path: Path, notify: Notify) -> str:
     """Enough of a text file to tell its format and to read its header."""
-    return _first_characters(path, _HEAD)
+    return _first_characters(path, _HEAD, notify)
 
 
 def read_text(path: Path, most: int) -> str:
     """The whole file, which is refused if it has over `most` characters."""
-    content = _first_characters(path, most + 1)
+    content = _first_characters(path, most + 1, report)
     if len(content) > most:
         raise InputError(f"{path}: is over the limit of {most >> 20} MB for such a file")
     return content
 
 
-def text_blocks(path: Path) -> Iterator[str]:
+def text_blocks(path: Path, notify: Notify = report) -> Iterator[str]:
     """Whole lines, a few megabytes at a time. Only the last block can lack its line end."""
-    pieces = _decoded(path, BLOCK)
+    pieces = _decoded(path, BLOCK, notify)
     block = next(pieces)
     for piece in pieces:
         rest_of_line, line_end, next_block = piece.partition("\n")

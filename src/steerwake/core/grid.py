@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
 from steerwake.core.native import END_OF_LOG, MICROSECONDS, ROW, Rows, ffi, lib
+from steerwake.core.notices import Notice, Notify, report
 from steerwake.core.signals import SIGNALS
 
 
@@ -34,41 +35,49 @@ class Grid:
             ].copy()
 
 
-def resample(chunks: Iterable[Rows], rate: float, subject: object) -> Iterator[Rows]:
+def resample(
+    chunks: Iterable[Rows], rate: float, subject: object, notify: Notify = report
+) -> Iterator[Rows]:
     """At a rate of 0 the rows pass as they are, and only their clock is reported on."""
     grid = Grid(rate or 1)
     for rows in chain(chunks, [END_OF_LOG]):
         yield from (on_grid for on_grid in grid.add(rows) if rate)
         if not rate:
             yield rows
-    (report_cleaning if rate else _report_clock)(grid.state, subject)
+    find_notices = cleaning_notices if rate else _clock_notices
+    for notice in find_notices(grid.state, subject):
+        notify(notice)
 
 
-def _report_clock(grid: Any, subject: object) -> None:
+def _clock_notices(grid: Any, subject: object) -> Iterator[Notice]:
     clock = grid.clock
     if clock.bad_timestamps:
-        notices.warning(
-            "%s: %d timestamp(s) are far from their neighbours, whose time they take",
-            *(subject, clock.bad_timestamps),
+        yield Notice(
+            subject,
+            f"{clock.bad_timestamps} timestamp(s) are far from their neighbours, "
+            "whose time they take",
         )
     if clock.steps_back:
-        notices.warning(
-            "%s: the clock steps back %d time(s), by up to %g s; samples keep their order",
-            *(subject, clock.steps_back, clock.longest_step_back / MICROSECONDS),
+        yield Notice(
+            subject,
+            f"the clock steps back {clock.steps_back} time(s), by up to "
+            f"{clock.longest_step_back / MICROSECONDS:g} s; samples keep their order",
         )
     if clock.gaps:
-        notices.warning(
-            "%s: the clock jumps forward, or the data pauses, in %d gap(s) of up to %g s; "
-            "no window spans one",
-            *(subject, clock.gaps, clock.longest_gap / MICROSECONDS),
+        yield Notice(
+            subject,
+            f"the clock jumps forward, or the data pauses, in {clock.gaps} gap(s) of up to "
+            f"{clock.longest_gap / MICROSECONDS:g} s; no window spans one",
         )
 
 
-def report_cleaning(grid: Any, subject: object) -> None:
-    _report_clock(grid, subject)
+def cleaning_notices(grid: Any, subject: object) -> Iterator[Notice]:
+    """What the C core's `grid` has mended or dropped so far."""
+    yield from _clock_notices(grid, subject)
     for signal, channel in zip(SIGNALS, grid.channels, strict=True):
         if channel.impossible or channel.spikes:
-            notices.warning(
-                "%s: dropped %d impossible value(s) and %d lone spike(s) of %s",
-                *(subject, channel.impossible, channel.spikes, signal),
+            yield Notice(
+                subject,
+                f"dropped {channel.impossible} impossible value(s) and {channel.spikes} "
+                f"lone spike(s) of {signal}",
             )

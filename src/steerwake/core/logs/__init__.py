@@ -7,11 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steerwake.core.errors import InputError, allow_import, extra, notices
+from steerwake.core.errors import InputError, allow_import, extra
 from steerwake.core.files import head_of, open_bytes
 from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
 from steerwake.core.native import Frames
+from steerwake.core.notices import Notice, Notify, once_each, report
 from steerwake.core.vehicle import Vehicle
 
 if TYPE_CHECKING:
@@ -34,11 +35,11 @@ _FRAME_FORMATS = ("candump", "ASC", "BLF", "TRC", "SavvyCAN")
 Reader = Callable[[FrameSource], Iterator[Frames]]
 
 
-def detect_format(path: Path) -> str:
+def detect_format(path: Path, notify: Notify) -> str:
     """By content, because loggers and people name files as they like."""
     if not path.is_file():
         raise InputError(f"{path}: {'is not a regular file' if path.exists() else 'no such file'}")
-    with open_bytes(path) as file:
+    with open_bytes(path, notify) as file:
         magic = file.read(8)
     if not magic:
         raise InputError(f"{path}: is empty")
@@ -48,7 +49,7 @@ def detect_format(path: Path) -> str:
         if magic.startswith(b"LOGG") and magic.isascii() and b"\0" not in magic:
             return "CSV"  # under a title such as LOGGER
         return known[0]
-    head = head_of(path)
+    head = head_of(path, notify)
     for kind, pattern in _BY_PATTERN.items():
         if re.search(pattern, head, re.MULTILINE | re.IGNORECASE):
             return kind
@@ -72,48 +73,61 @@ def _reader(kind: str) -> Reader:
     return read
 
 
-def open_frames(path: Path) -> tuple[FrameSource, Iterator[Frames]] | None:
+def open_frames(path: Path, notify: Notify = report) -> tuple[FrameSource, Iterator[Frames]] | None:
     """A log's frames, undecoded, or None if it holds signals."""
-    kind, source = detect_format(path), FrameSource(path)
+    notify = once_each(notify)
+    kind = detect_format(path, notify)
+    source = FrameSource(path, notify)
+    if kind in _FRAME_FORMATS:
+        read = _reader(kind)
+        return source, read(source)
     if kind == "MF4":
         mf4 = _open_mf4(path)
-        return (source, mf4.read(source)) if mf4.frame_groups else None
-    return (source, _reader(kind)(source)) if kind in _FRAME_FORMATS else None
+        if mf4.frame_groups:
+            return source, mf4.read(source)
+    return None
 
 
-def open_log(log: Any, vehicle: Vehicle | None = None) -> Log:
-    """`log` is a path, or a signal table in memory. Its rows are read as they are asked for."""
+def open_log(log: Any, vehicle: Vehicle | None = None, notify: Notify = report) -> Log:
+    """`log` is a path, or a signal table in memory. Its rows are read as they are asked for.
+
+    `notify` takes what is worth telling about the log, now and while it is read.
+    """
     vehicle = vehicle or Vehicle()
+    notify = once_each(notify)
     if not isinstance(log, str | os.PathLike):
-        return _open_table(log, "memory", vehicle)
+        return _open_table(log, "memory", vehicle, notify)
     path = Path(log)
-    kind = detect_format(path)
+    kind = detect_format(path, notify)
     if kind in _FRAME_FORMATS:
-        return _decode(path, kind, _reader(kind), vehicle)
+        return _decode(path, kind, _reader(kind), vehicle, notify)
     mf4 = _open_mf4(path) if kind == "MF4" else None
     if mf4 and mf4.frame_groups and (vehicle.dbc or not mf4.channels):
-        return _decode(path, kind, mf4.read, vehicle)
+        return _decode(path, kind, mf4.read, vehicle, notify)
     if vehicle.dbc:
-        notices.warning("%s: is already decoded, so the vehicle profile is not used", path)
+        notify(Notice(path, "is already decoded, so the vehicle profile is not used"))
         vehicle = Vehicle()
-    return mf4.decoded(vehicle) if mf4 else _open_table(path, kind, vehicle)
+    if mf4:
+        return mf4.decoded(vehicle, notify)
+    return _open_table(path, kind, vehicle, notify)
 
 
-def _open_table(table: Any, kind: str, vehicle: Vehicle) -> Log:
+def _open_table(table: Any, kind: str, vehicle: Vehicle, notify: Notify) -> Log:
     with extra("logs"):
         from steerwake.core.logs import containers
         from steerwake.core.logs.table import read_table
-    if kind == "memory":
-        return read_table(containers.in_memory(table), vehicle)
-    opener = {
-        "CSV": containers.open_csv,
-        "Parquet": containers.open_parquet,
-        "JSON Lines": containers.open_json_lines,
-    }[kind]
-    return read_table(opener(table, vehicle), vehicle)
+    if kind == "CSV":
+        container = containers.open_csv(table, vehicle, notify)
+    elif kind == "Parquet":
+        container = containers.open_parquet(table)
+    elif kind == "JSON Lines":
+        container = containers.open_json_lines(table, notify)
+    else:
+        container = containers.in_memory(table)
+    return read_table(container, vehicle, notify)
 
 
-def _decode(path: Path, kind: str, read: Reader, vehicle: Vehicle) -> Log:
+def _decode(path: Path, kind: str, read: Reader, vehicle: Vehicle, notify: Notify) -> Log:
     from steerwake.core.dbc import decode_table
 
     if not vehicle.dbc:
@@ -122,7 +136,5 @@ def _decode(path: Path, kind: str, read: Reader, vehicle: Vehicle) -> Log:
             "with --vehicle, or in trips.csv's vehicle column; steerwake inspect --dbc drafts one"
         )
     table = decode_table(vehicle)
-    source = FrameSource(path, list(table.buses))
-    log = Log(path, kind, table.sources)
-    log.rows = decode(log, source, read(source), table)
-    return log
+    source = FrameSource(path, notify, list(table.buses))
+    return Log(path, kind, table.sources, decode(source, read(source), table), notify)

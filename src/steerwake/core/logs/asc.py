@@ -26,7 +26,7 @@ def _epoch(head: str) -> int:
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
-    head = head_of(source.path)
+    head = head_of(source.path, source.notify)
     source.epoch = _epoch(head)
     base = 10 if re.search(r"^base +dec", head, re.MULTILINE | re.IGNORECASE) else 16
     layout = {"base": base, "relative": "timestamps relative" in head.lower()}

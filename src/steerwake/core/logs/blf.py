@@ -14,10 +14,11 @@ import numpy as np
 from can.io import blf
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
 from steerwake.core.files import BLOCK, open_bytes
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.native import FRAME, MICROSECONDS, Frames, lib
+from steerwake.core.notices import Notice
 
 _LARGEST = 1 << 26  # of a container or an object; Vector's own containers are 128 kB
 _HEADER = 32  # the shortest that has a time
@@ -41,7 +42,7 @@ def _contents(file: IO[bytes], source: FrameSource) -> Iterator[bytes]:
         body = file.read(size - base.size)
         file.read(size % 4)
         if len(body) < size - base.size:
-            notices.warning("%s: is cut off; read as far as it goes", source.path)
+            source.notify(Notice(source.path, "is cut off; read as far as it goes"))
         method, content = int.from_bytes(body[:2], "little"), body[blf.LOG_CONTAINER_STRUCT.size :]
         if kind != blf.LOG_CONTAINER:
             yield head + body
@@ -117,7 +118,7 @@ def _frames(data: Any, starts: NDArray[np.int64], began: int, source: FrameSourc
 
 def read(source: FrameSource) -> Iterator[Frames]:
     try:
-        with open_bytes(source.path) as file:
+        with open_bytes(source.path, source.notify) as file:
             began = round(blf.BLFReader(file).start_timestamp * MICROSECONDS)  # type: ignore[arg-type]
             waiting = bytearray()
             for content in chain(_contents(file, source), [None]):

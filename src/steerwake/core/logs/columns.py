@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from steerwake.core.errors import InputError, notices, suggest
+from steerwake.core.errors import InputError, suggest
+from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import ANALOG, SIGNALS, recognise, squash, units_of
 from steerwake.core.vehicle import Source, Vehicle
 
@@ -52,7 +53,12 @@ def _usual(signal: str, names: list[str], where: object) -> list[str]:
 
 
 def find_parts(
-    signal: str, names: list[str], units: Mapping[str, str], vehicle: Vehicle, where: object
+    signal: str,
+    names: list[str],
+    units: Mapping[str, str],
+    vehicle: Vehicle,
+    where: object,
+    notify: Notify,
 ) -> list[Part]:
     """`units` has those that the file gives apart from the names."""
     if signal in vehicle.left_out:
@@ -66,17 +72,15 @@ def find_parts(
     for name in chosen:
         unit, ours = units.get(name) or unit_in(name), "".join(units_of(signal)[:1])
         if signal in ANALOG and not (unit or source.unit) and squash(name) != squash(signal):
-            notices.warning(
-                "%s: %r has no unit, and is read as %s in %s", where, name, signal, ours
-            )
+            notify(Notice(where, f"{name!r} has no unit, and is read as {signal} in {ours}"))
         parts.append(Part(name, unit, source.factor(signal, name, unit or ours, where)))
     return parts
 
 
 def map_signals(
-    names: list[str], units: Mapping[str, str], vehicle: Vehicle, where: object
+    names: list[str], units: Mapping[str, str], vehicle: Vehicle, where: object, notify: Notify
 ) -> dict[str, list[Part]]:
-    found = {signal: find_parts(signal, names, units, vehicle, where) for signal in SIGNALS}
+    found = {signal: find_parts(signal, names, units, vehicle, where, notify) for signal in SIGNALS}
     mapped = {signal: parts for signal, parts in found.items() if parts}
     used = {part.name for parts in mapped.values() for part in parts}
     unused = [name for name in names if name and name not in used]
@@ -88,7 +92,7 @@ def map_signals(
             'speed = { from = "NAME", unit = "km/h" } under [signals]'
         )
     if unused and not vehicle.sources:
-        notices.warning("%s: not used: %s. A vehicle profile can map them", where, listing)
+        notify(Notice(where, f"not used: {listing}. A vehicle profile can map them"))
     return mapped
 
 

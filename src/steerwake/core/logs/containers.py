@@ -12,6 +12,7 @@ import polars as pl
 from steerwake.core.errors import InputError
 from steerwake.core.files import text_blocks
 from steerwake.core.logs.sheet import LINE, open_sheet
+from steerwake.core.notices import Notify
 from steerwake.core.signals import ANALOG, recognise, squash, unit_factor
 from steerwake.core.vehicle import Vehicle
 
@@ -34,7 +35,7 @@ def _is_unit(cell: str) -> bool:
     return any(unit_factor(signal, cell) for signal in ("time", *ANALOG))
 
 
-def open_csv(path: Path, vehicle: Vehicle) -> Container:
+def open_csv(path: Path, vehicle: Vehicle, notify: Notify) -> Container:
     asked = {squash(name) for source in vehicle.sources.values() for name in source.names}
 
     def score(cells: list[str]) -> float:
@@ -45,7 +46,7 @@ def open_csv(path: Path, vehicle: Vehicle) -> Container:
             known /= 4
         return known + len(words) / 1000
 
-    sheet = open_sheet(path, score)
+    sheet = open_sheet(path, score, notify)
     has_units = any(map(_is_unit, sheet.next_row)) and not any(
         cell.lstrip("-")[:1].isdigit() and not _is_unit(cell) for cell in sheet.next_row
     )
@@ -59,7 +60,7 @@ def open_csv(path: Path, vehicle: Vehicle) -> Container:
     return Container(path, "CSV", sheet.header, chunks, units, "line", sheet.separator == ";")
 
 
-def open_parquet(path: Path, vehicle: Vehicle) -> Container:
+def open_parquet(path: Path) -> Container:
     def guarded(read: Callable[[], Any]) -> Any:
         try:
             return read()
@@ -77,10 +78,10 @@ def open_parquet(path: Path, vehicle: Vehicle) -> Container:
     return Container(path, "Parquet", guarded(table.collect_schema).names(), chunks, place="row")
 
 
-def open_json_lines(path: Path, vehicle: Vehicle) -> Container:
+def open_json_lines(path: Path, notify: Notify) -> Container:
     def blocks() -> Iterator[pl.DataFrame]:
         line = 1
-        for block in filter(str.strip, text_blocks(path)):
+        for block in filter(str.strip, text_blocks(path, notify)):
             try:
                 chunk = pl.read_ndjson(
                     _NOT_JSON.sub(": null", block).encode(), infer_schema_length=None

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from steerwake.core.errors import quietly
 from steerwake.core.files import refuse_overwrite
 from steerwake.core.grid import resample
 from steerwake.core.logs import open_log
 from steerwake.core.logs.writer import holds_rows, require_table_name, write_table
+from steerwake.core.notices import discard
 from steerwake.core.outputs import Outputs
 from steerwake.core.vehicle import Vehicle
 
@@ -18,9 +18,8 @@ def convert_log(
 
     def is_this_conversion(table: Path) -> bool:
         # Its columns cannot tell an earlier conversion from a user's own log, so the values must.
-        with quietly():
-            log = open_log(source, vehicle)
-            return holds_rows(table, resample(log.rows, rate, source), log.sources)
+        log = open_log(source, vehicle, discard)
+        return holds_rows(table, resample(log.rows, rate, source, discard), log.sources)
 
     require_table_name(output)
     refuse_overwrite(output, source)

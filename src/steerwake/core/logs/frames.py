@@ -1,7 +1,7 @@
 """Frames of any format through the C decoder, with an account of each one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.decode_table import DecodeTable
-from steerwake.core.errors import InputError, notices
-from steerwake.core.logs.log import Log
+from steerwake.core.errors import InputError
+from steerwake.core.logs.log import Reading, Summary
 from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib
+from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import SIGNALS
 
 _NO_SENDER = 0xFFFF
@@ -23,9 +24,10 @@ class FrameSource:
     """What a reader of frames needs, and what it learns."""
 
     path: Path
+    notify: Notify
     buses: list[str] = field(default_factory=list)  # a frame's bus is an index into these
     counts: Counter[str] = field(default_factory=Counter)
-    epoch: int = 0  # as in Log
+    epoch: int = 0  # as in Summary
     first_unreadable: int = 0  # a line
 
     def conclude(self) -> None:
@@ -33,7 +35,7 @@ class FrameSource:
         if unreadable > self.counts["frames"] + self.counts["without_data"]:
             raise InputError(f"{where}: most lines are not frames of this format; save it again")
         if unreadable:
-            notices.warning("%s: skipped %d cut-off or unreadable line(s)", where, unreadable)
+            self.notify(Notice(where, f"skipped {unreadable} cut-off or unreadable line(s)"))
         if not self.counts["frames"]:
             raise InputError(
                 f"{self.path}: has no CAN data frames, "
@@ -70,17 +72,16 @@ def decode_frames(decoder: Any, frames: Frames) -> Rows:
     return rows[: lib.sw_decode(decoder, source, len(frames), target)].copy()
 
 
-def decode(
-    log: Log, source: FrameSource, chunks: Iterable[Frames], table: DecodeTable
-) -> Iterator[Rows]:
+def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) -> Reading:
+    """Yields the rows that the frames decode to. At the end, it accounts for the other frames."""
     decoder = new_decoder(table)
     heard: set[int] = set()
-    last_frame, last_row = 0, None
+    first_frame, last_frame, last_row = 0, 0, None  # their times
     for frames in chunks:
         if not len(frames):
             continue
-        if log.start is None:
-            log.start, log.epoch = int(frames["time"][0]), source.epoch
+        if not source.counts["frames"]:
+            first_frame = int(frames["time"][0])
         last_frame = int(frames["time"][-1])
         heard.update(np.flatnonzero(np.bincount(frames["bus"])).tolist())
         rows = decode_frames(decoder, frames)
@@ -92,7 +93,7 @@ def decode(
     if last_row is not None and last_frame - last_row > MICROSECONDS:
         yield empty_rows([last_frame])
     _account(source, decoder, table, [source.buses[index] for index in sorted(heard)])
-    log.counts = dict(+source.counts)
+    return Summary(first_frame, source.epoch, dict(+source.counts))
 
 
 def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[str]) -> None:
@@ -113,9 +114,9 @@ def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[
             if count:
                 source.counts[f"{signal}.{kind}"] = count
             if count and what:
-                notices.warning("%s: %s: %d frames of %s %s", path, signal, count, name, what)
+                source.notify(Notice(path, f"{signal}: {count} frames of {name} {what}"))
         if state.other_sender != _NO_SENDER:
-            notices.warning("%s: %s: %s", path, signal, _two_senders(state, source.buses, signal))
+            source.notify(Notice(path, f"{signal}: {_two_senders(state, source.buses, signal)}"))
 
 
 def _two_senders(state: Any, buses: list[str], signal: str) -> str:

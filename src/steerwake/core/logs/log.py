@@ -1,33 +1,80 @@
 """What every reader gives."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.native import Rows
+from steerwake.core.notices import Notify
 from steerwake.core.signals import SIGNALS
 
 
-@dataclass
-class Log:
-    path: Path | str
-    format: str
-    sources: dict[str, str]  # where each mapped signal comes from
-    rows: Iterator[Rows] = field(default_factory=lambda: iter(()))  # in our units, uncleaned
-    # Known once the rows have been read:
-    start: int | None = None
-    epoch: int = 0  # what to add to its times to get the wall clock, if they count from zero
-    counts: dict[str, int] = field(default_factory=dict)
+@dataclass(frozen=True)
+class Summary:
+    """What is known of a log only when all of it has been read."""
 
-    def counted(self, chunks: Iterable[Rows]) -> Iterator[Rows]:
-        for rows in filter(len, chunks):
-            if self.start is None:
-                self.start = int(rows["time"][0])
-            self.counts["rows"] = self.counts.get("rows", 0) + len(rows)
+    start: int  # the time of its first frame or row, in microseconds
+    epoch: int  # what to add to its times to get the wall clock, if they count from zero
+    counts: dict[str, int]  # of its frames or rows, by what became of them
+
+
+# Yields a log's rows a chunk at a time, and then returns its summary.
+Reading = Generator[Rows, None, Summary]
+
+
+class Log:
+    """An open log. `rows` can be read once, and gives our units, before any cleaning."""
+
+    def __init__(
+        self,
+        path: Path | str,
+        format: str,
+        sources: dict[str, str],
+        reading: Reading,
+        notify: Notify,
+    ) -> None:
+        self.path = path
+        self.format = format
+        self.sources = sources  # where each mapped signal comes from
+        self.notify = notify  # takes the notices about this log
+        self.rows = self._read(reading)
+        self._summary: Summary | None = None
+
+    @property
+    def summary(self) -> Summary:
+        """Raises RuntimeError until `rows` has been read to its end."""
+        if self._summary is None:
+            raise RuntimeError(f"{self.path}: has no summary until all its rows have been read")
+        return self._summary
+
+    def with_rows(self, rows: Rows, notify: Notify) -> "Log":
+        """A log that has been read, to be read again with these rows in place of its own."""
+        summary = self.summary
+
+        def reading() -> Reading:
             yield rows
+            return summary
+
+        return Log(self.path, self.format, self.sources, reading(), notify)
+
+    def _read(self, reading: Reading) -> Iterator[Rows]:
+        self._summary = yield from reading
+
+
+def counted(chunks: Iterable[Rows], epoch: int = 0) -> Reading:
+    """Passes on the chunks that have rows, and summarises them."""
+    start, count = 0, 0
+    for rows in chunks:
+        if not len(rows):
+            continue
+        if count == 0:
+            start = int(rows["time"][0])
+        count += len(rows)
+        yield rows
+    return Summary(start, epoch, {"rows": count} if count else {})
 
 
 def put(rows: Rows, signal: str, values: NDArray[np.float64]) -> None:

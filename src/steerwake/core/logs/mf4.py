@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from steerwake.core.errors import InputError
 from steerwake.core.logs.columns import Part, describe, map_signals
 from steerwake.core.logs.frames import FrameSource
-from steerwake.core.logs.log import Log, merge_by_time, put
+from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
 from steerwake.core.native import FRAME, MICROSECONDS, Frames, Rows, empty_rows, lib
+from steerwake.core.notices import Notify
 from steerwake.core.vehicle import Source, Vehicle
 
 _FRAMES = "CAN_DataFrame"
@@ -131,21 +132,21 @@ class Mf4:
             )
             yield rows
 
-    def decoded(self, vehicle: Vehicle) -> Log:
+    def decoded(self, vehicle: Vehicle, notify: Notify) -> Log:
+        """The file's decoded channels, as a log of signals."""
+        names = [name for name, _, _ in self.channels]
         units = {
-            name: self.mdf.get_channel_unit(group=group, index=i)
-            for name, group, i in self.channels
+            name: self.mdf.get_channel_unit(group=group, index=index)
+            for name, group, index in self.channels
         }
-        mapped = map_signals([name for name, *_ in self.channels], units, vehicle, self.path)
-        log = Log(self.path, "MF4", describe(mapped), epoch=self.epoch)
+        mapped = map_signals(names, units, vehicle, self.path, notify)
 
-        def rows() -> Iterator[Rows]:
-            streams = (
-                self._rows_of(s, parts, vehicle.sources.get(s, Source()))
-                for s, parts in mapped.items()
-            )
+        def reading() -> Reading:
+            streams = [
+                self._rows_of(signal, parts, vehicle.sources.get(signal, Source()))
+                for signal, parts in mapped.items()
+            ]
             with self.mdf, _refusing_damage(self.path):
-                yield from log.counted(merge_by_time(streams))
+                return (yield from counted(merge_by_time(streams), self.epoch))
 
-        log.rows = rows()
-        return log
+        return Log(self.path, "MF4", describe(mapped), reading(), notify)

@@ -13,8 +13,12 @@ _LETTERS = {"timestamp": "O", "id": "I", "extended": "E", "bus": "B", "len": "l"
 _DATA_WITHIN = 32  # columns
 
 
+def _count_known_names(cells: list[str]) -> int:
+    return len({squash(cell) for cell in cells} & _LETTERS.keys())
+
+
 def read(source: FrameSource) -> Iterator[Frames]:
-    sheet = open_sheet(source.path, lambda cells: len(set(map(squash, cells)) & _LETTERS.keys()))
+    sheet = open_sheet(source.path, _count_known_names, source.notify)
     letters = "".join(_LETTERS.get(squash(name), "-") for name in sheet.header[:_DATA_WITHIN])
     letters = letters[: letters.find("D") + 1 or None]
     if missing := [name for name, letter in _LETTERS.items() if letter not in letters]:

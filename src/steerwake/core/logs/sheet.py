@@ -10,6 +10,7 @@ import polars as pl
 
 from steerwake.core.errors import InputError
 from steerwake.core.files import LONGEST_LINE, text_blocks
+from steerwake.core.notices import Notify, report
 
 LINE = "\x1fline"  # the column that says where each row is in its file; no user names one so
 _SEPARATORS = ",;\t|"
@@ -23,13 +24,14 @@ class Sheet:
     header: list[str]
     header_line: int
     next_row: list[str]  # the first below the header that is not empty, which may hold units
+    notify: Notify
 
     def chunks(self, wanted: list[int]) -> Iterator[pl.DataFrame]:
         """The columns at these positions, as text, named by position."""
         # One column more than the header has, to notice a row that has spilled over.
         width = len(self.header)
         names = [str(position) for position in range(width + 1)]
-        blocks = text_blocks(self.path)
+        blocks = text_blocks(self.path, self.notify)
         first = "".join(next(blocks).split("\n", self.header_line)[self.header_line :])
         line = self.header_line + 1
         for block in chain([first], blocks):
@@ -58,9 +60,9 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def open_sheet(path: Path, score: Callable[[list[str]], float]) -> Sheet:
+def open_sheet(path: Path, score: Callable[[list[str]], float], notify: Notify = report) -> Sheet:
     """The header is the first of the lines whose cells score highest."""
-    lines = next(text_blocks(path), "").split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
+    lines = next(text_blocks(path, notify), "").split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     candidates = [
         (number, separator)
         for number, line in enumerate(lines)
@@ -72,4 +74,4 @@ def open_sheet(path: Path, score: Callable[[list[str]], float]) -> Sheet:
     number, separator = max(candidates, key=lambda at: score(_cells(lines[at[0]], at[1])))
     below = (_cells(line, separator) for line in lines[number + 1 :])
     header = _cells(lines[number].lstrip("#% "), separator)
-    return Sheet(path, separator, header, number + 1, next(filter(any, below), []))
+    return Sheet(path, separator, header, number + 1, next(filter(any, below), []), notify)

@@ -6,14 +6,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
 from steerwake.core.logs.columns import Part, describe, find_parts, map_signals
 from steerwake.core.logs.containers import Container
-from steerwake.core.logs.log import Log, merge_by_time, put
+from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE
 from steerwake.core.logs.timeline import Timeline
 from steerwake.core.native import MICROSECONDS, Rows, empty_rows
+from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import ANALOG, folded, squash
 from steerwake.core.vehicle import Source, Vehicle
 
@@ -23,50 +24,61 @@ _UNIT_COLUMNS = ("unit", "units")
 _MOST_NAMES = 100_000
 
 
-def read_table(container: Container, vehicle: Vehicle) -> Log:
-    name, value, unit = (
-        next((name for name in container.names if squash(name) in choices), None)
-        for choices in (_NAME_COLUMNS, _VALUE_COLUMNS, _UNIT_COLUMNS)
-    )
-    table = (
-        _Long(container, vehicle, name, value, unit)
-        if name and value
-        else _Wide(container, vehicle)
-    )
-    log = Log(container.path, container.format, describe(table.mapped))
+def read_table(container: Container, vehicle: Vehicle, notify: Notify) -> Log:
+    """The table is long if it has a column of names and one of values, and otherwise wide."""
+    name = _first_named(container.names, _NAME_COLUMNS)
+    value = _first_named(container.names, _VALUE_COLUMNS)
+    unit = _first_named(container.names, _UNIT_COLUMNS)
+    table: _Long | _Wide
+    if name and value:
+        table = _Long(container, vehicle, notify, name, value, unit)
+    else:
+        table = _Wide(container, vehicle, notify)
+    return Log(container.path, container.format, describe(table.mapped), _read(table), notify)
 
-    def rows() -> Iterator[Rows]:
-        for index, chunk in enumerate(log.counted(table.rows())):
-            if index == 0:
-                table.timeline.check_pace(chunk)
-            yield chunk
-        if log.start is None:
-            raise InputError(f"{container.path}: has a header and no rows of data")
-        if table.remarks:
-            log.counts["skipped"] = len(table.remarks)
-            notices.warning(
-                "%s: skipped %d row(s) without numbers, from %s %d on",
-                *(container.path, len(table.remarks), container.place, min(table.remarks)),
-            )
 
-    log.rows = rows()
-    return log
+def _first_named(names: list[str], choices: tuple[str, ...]) -> str | None:
+    return next((name for name in names if squash(name) in choices), None)
+
+
+def _read(table: "_Long | _Wide") -> Reading:
+    container = table.container
+    summary = yield from counted(_checking_pace(table.rows(), table.timeline))
+    if not summary.counts:
+        raise InputError(f"{container.path}: has a header and no rows of data")
+    if table.remarks:
+        skipped, first = len(table.remarks), f"{container.place} {min(table.remarks)}"
+        summary.counts["skipped"] = skipped
+        fact = f"skipped {skipped} row(s) without numbers, from {first} on"
+        table.notify(Notice(container.path, fact))
+    return summary
+
+
+def _checking_pace(chunks: Iterator[Rows], timeline: Timeline) -> Iterator[Rows]:
+    """Checks the first chunk that has rows, which is enough to show a wrong unit of time."""
+    with_rows = (rows for rows in chunks if len(rows))
+    for index, rows in enumerate(with_rows):
+        if index == 0:
+            timeline.check_pace(rows)
+        yield rows
 
 
 class _Table:
     mapped: dict[str, list[Part]]
 
-    def __init__(self, container: Container, vehicle: Vehicle) -> None:
-        self.container, self.vehicle = container, vehicle
+    def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
+        self.container, self.vehicle, self.notify = container, vehicle, notify
         self.numbers = Numbers(container.comma_is_likely)
         self.remarks: set[int] = set()
-        parts = find_parts("time", container.names, container.units, vehicle, container.path)
+        parts = find_parts(
+            "time", container.names, container.units, vehicle, container.path, notify
+        )
         if len(parts) != 1:
             raise InputError(
                 f"{container.path}: has no time column among {container.names[:8]}. Name one "
                 '"time", or in a vehicle profile write time = { from = "NAME", unit = "s" }'
             )
-        self.timeline = Timeline(parts[0], vehicle, self.numbers, container.path)
+        self.timeline = Timeline(parts[0], vehicle, self.numbers, container.path, notify)
         self.time = parts[0].name
 
     def locator(self, chunk: pl.DataFrame, column: str) -> Callable[[int], str]:
@@ -112,10 +124,10 @@ def _has_digits(cells: pl.Series) -> pl.Series:
 
 
 class _Wide(_Table):
-    def __init__(self, container: Container, vehicle: Vehicle) -> None:
-        super().__init__(container, vehicle)
+    def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
+        super().__init__(container, vehicle, notify)
         names = [name for name in container.names if name != self.time]
-        self.mapped = map_signals(names, container.units, vehicle, container.path)
+        self.mapped = map_signals(names, container.units, vehicle, container.path, notify)
 
     def rows(self) -> Iterator[Rows]:
         columns = [part.name for parts in self.mapped.values() for part in parts]
@@ -130,9 +142,15 @@ class _Long(_Table):
     """Read twice: first for its names, its units and its order."""
 
     def __init__(
-        self, container: Container, vehicle: Vehicle, name: str, value: str, unit: str | None
+        self,
+        container: Container,
+        vehicle: Vehicle,
+        notify: Notify,
+        name: str,
+        value: str,
+        unit: str | None,
     ) -> None:
-        super().__init__(container, vehicle)
+        super().__init__(container, vehicle, notify)
         self.name, self.value = name, value
         self.spellings: dict[str, str] = {}
         units: dict[str, set[str]] = {}
@@ -160,7 +178,7 @@ class _Long(_Table):
             if len(units) > _MOST_NAMES:
                 raise InputError(f"{container.path}: {name} has over {_MOST_NAMES} different names")
         first_units = {key: min(found, default="") for key, found in units.items()}
-        self.mapped = map_signals(list(units), first_units, vehicle, container.path)
+        self.mapped = map_signals(list(units), first_units, vehicle, container.path, notify)
         used = {part.name for parts in self.mapped.values() for part in parts}
         if mixed := [key for key in used if len(units[key]) > 1]:
             raise InputError(

@@ -17,7 +17,7 @@ def parse_lines(
     lines = ffi.new("sw_lines *")
     for index, name in enumerate(source.buses):
         lines.buses[index] = name.encode()
-    for block in text_blocks(source.path):
+    for block in text_blocks(source.path, source.notify):
         content = (block if block.endswith("\n") else block + "\n").encode()
         position = ffi.new("size_t *")
         while position[0] < len(content):

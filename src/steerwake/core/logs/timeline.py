@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError, notices
+from steerwake.core.errors import InputError
 from steerwake.core.logs.clock import DAY, looks_like_clock, read_clock
 from steerwake.core.logs.columns import Part
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.native import MICROSECONDS, Rows, lib
+from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import unit_factor
 from steerwake.core.vehicle import Source, Vehicle, unit_cure
 
@@ -19,7 +20,10 @@ _PLAUSIBLE_STEP = (50, 2_500_000)  # microseconds: 20 kHz, and the longest that 
 
 
 class Timeline:
-    def __init__(self, part: Part, vehicle: Vehicle, numbers: Numbers, where: object) -> None:
+    def __init__(
+        self, part: Part, vehicle: Vehicle, numbers: Numbers, where: object, notify: Notify
+    ) -> None:
+        self._notify = notify
         self.name, self.numbers, self.where = part.name, numbers, where
         self.source = vehicle.sources.get("time", Source())
         self.unit_is_stated = bool(part.unit or self.source.unit or self.source.scale != 1)
@@ -67,7 +71,7 @@ class Timeline:
         for unit in ("ms", "us", "ns"):
             factor = unit_factor("time", unit) or 1.0
             if _RECENT_YEARS[0] < first * factor < _RECENT_YEARS[1]:
-                notices.warning("%s: %r is read as %s since 1970", self.where, self.name, unit)
+                self._notify(Notice(self.where, f"{self.name!r} is read as {unit} since 1970"))
                 return factor
         return 1.0
 

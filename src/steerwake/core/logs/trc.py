@@ -16,7 +16,7 @@ _DAYS_TO_1970 = 25569  # from 30 December 1899
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
-    header = dict(re.findall(r"^;\$(\w+)=(\S+)", head_of(source.path), re.MULTILINE))
+    header = dict(re.findall(r"^;\$(\w+)=(\S+)", head_of(source.path, source.notify), re.MULTILINE))
     version = header.get("FILEVERSION", "1.0")
     letters = header.get("COLUMNS", _OLD_COLUMNS.get(version, "")).replace(",", "")
     began = header.get("STARTTIME", str(_DAYS_TO_1970)).replace(",", ".")
