@@ -30,6 +30,7 @@ static void skip_to(sw_grid *grid, int64_t time) {
 static void accept(sw_channel *channel, int64_t time, float value, bool in_this_step) {
     int64_t interval = time - channel->time;
     channel->interval = isnan(channel->value) || interval > SW_HOLD ? 0 : (int32_t)interval;
+    channel->updated |= value != channel->value;
     channel->time = time;
     channel->value = value;
     if (!in_this_step) return;
@@ -97,7 +98,9 @@ static void emit(sw_grid *grid, sw_row *out) {
         grid->silent &= isnan(value) != 0;
         channel->sum = 0.0;
         channel->count_in_last_step = channel->count;
+        channel->updated_in_last_step = channel->updated;
         channel->count = 0;
+        channel->updated = false;
     }
     set_index(grid, grid->index + 1);
 }

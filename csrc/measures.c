@@ -66,6 +66,7 @@ static void observe_arrival(sw_signal_measures *own, const sw_channel *channel, 
     float age = (float)(int32_t)(time - channel->time) * 1e-6f;
     add_to_mean(&own->samples_a_row, (float)channel->count_in_last_step, weight);
     add_to_mean(&own->late, age > LATE_STEPS * step, weight);
+    add_to_mean(&own->updates, channel->updated_in_last_step, weight);
     if (channel->count_in_last_step && channel->interval)
         follow_interval(own, fmaxf((float)channel->interval * 1e-6f, step));
 }
@@ -132,6 +133,7 @@ float sw_measured(const sw_measures *measures, sw_signal signal, sw_measure meas
     float root_roughness = own->root_bends / own->changes;
     switch (measure) {
     case SW_RATE: return fminf(own->samples_a_row, 1.0f - own->late) / measures->step;
+    case SW_UPDATE_RATE: return own->updates / measures->step;
     case SW_CONTINUITY: return own->continued_changes / own->changes;
     case SW_ROUGHNESS: return root_roughness * root_roughness;
     case SW_AGREEMENT: return witness ? sw_agreement(&own->with_witness) : NAN;

@@ -30,7 +30,8 @@ static sw_fault fault_of(uint32_t signals, sw_reason reason) {
 
 static sw_reason reason_for(sw_measure measure, bool too_low) {
     switch (measure) {
-    case SW_RATE: return SW_LOW_RATE;
+    case SW_RATE:
+    case SW_UPDATE_RATE: return SW_LOW_RATE;
     case SW_CONTINUITY: return SW_STEPPED;
     case SW_ROUGHNESS: return too_low ? SW_TOO_SMOOTH : SW_TOO_ROUGH;
     case SW_AGREEMENT:

@@ -31,7 +31,7 @@ float sw_gain(const sw_products *products);
 /* Running means over the latest driving. */
 typedef struct sw_signal_measures {
     float seconds; /* of driving that they have seen */
-    float samples_a_row, late, changes, continued_changes, root_bends;
+    float samples_a_row, late, updates, changes, continued_changes, root_bends;
     float previous, previous_change;
     float usual_interval, intervals_seen;
     float swing; /* of the latest window */

@@ -16,6 +16,7 @@ class Measure(IntEnum):
     ROUGHNESS = lib.SW_ROUGHNESS
     AGREEMENT = lib.SW_AGREEMENT
     GAIN = lib.SW_GAIN
+    UPDATE_RATE = lib.SW_UPDATE_RATE
 
 
 class Expectation(NamedTuple):

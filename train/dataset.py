@@ -41,10 +41,10 @@ def filled(features: Floats) -> Floats:
 @dataclass(frozen=True)
 class Dataset:
     pipeline: Pipeline  # its inputs are the `columns` of `features`
-    # [views, windows, n]: as logged, and maybe with more sensor noise. NaN is a masked input.
+    # [views, windows, n]: as logged, and maybe with other sensors. NaN is a masked input.
     features: Floats
     columns: Indices
-    measures: Floats  # [windows, signals, measures]
+    measures: Floats  # [views, windows, signals, measures]
     rows: NDArray[np.void]  # of SEQUENCE, in the order driven
     sources: tuple[str, ...]  # of each trip
     drivers: tuple[str, ...]
@@ -112,7 +112,7 @@ class Dataset:
         features = self.features[np.ix_(np.arange(len(self.features)), used, self.columns)]
         columns = np.arange(len(self.columns))
         return replace(
-            self, features=features, columns=columns, measures=self.measures[used], rows=rows
+            self, features=features, columns=columns, measures=self.measures[:, used], rows=rows
         )
 
     def digest(self) -> str:

@@ -14,12 +14,15 @@ from steerwake.edge.expectations import Expectation, Measure
 from steerwake.train.dataset import Dataset
 
 _USUAL = (0.5, 99.5)  # percentiles
+_ALTERED = (0.1, 99.9)  # wider, as each kind of other sensor is in few of the windows
 _FEWEST_WINDOWS = 20
-_RATE_SHARE = 0.85
+
+_RATE_SHARE, _UPDATE_RATE_SHARE = 0.9, 0.75
+_ALWAYS_NEW = 0.97  # of the rate: so noisy that a value which repeats shows a slow gateway
 _CONTINUITY_SHARE = 0.7
-_SMOOTHER, _ROUGHER = 1.6, 2.5
-_AGREEMENT_SHARE = 0.55
-_GAIN_MARGIN = 1.35
+_SMOOTHER, _ROUGHER = 1.25, 1.65
+_WEAKER, _STRONGER = 1.2, 1.4  # of the gain. Too weak a signal reads as awake
+_AGREEMENT_SHARE, _MORE_DISAGREEMENT = 0.55, 2.5
 # Under these, training saw too little of the property for its absence to mean anything.
 _CLEAR_CONTINUITY, _CLEAR_AGREEMENT = 0.3, 0.3
 
@@ -39,17 +42,30 @@ def _swing(signal: str, swings: Floats) -> Range | None:
     return usual_least / 3, usual_most * 4
 
 
-def _ranges(measures: Floats) -> dict[Measure, Range]:
-    """Of one signal, from its [windows, measures]."""
+def _seen(values: Floats, percentiles: Range) -> Range | None:
+    known = values[np.isfinite(values)]
+    if len(known) < _FEWEST_WINDOWS:
+        return None
+    least, most = np.percentile(known, percentiles)
+    return least, most
+
+
+def _ranges(as_logged: Floats, altered: Floats | None) -> dict[Measure, Range]:
+    """Of one signal, from its [windows, measures], and maybe those of other sensors."""
     least, most = {}, {}
     for measure in Measure:
-        known = measures[np.isfinite(measures[:, measure]), measure]
-        if len(known) >= _FEWEST_WINDOWS:
-            least[measure], most[measure] = np.percentile(known, _USUAL)
+        if seen := _seen(as_logged[:, measure], _USUAL):
+            least[measure], most[measure] = seen
+    for measure in (Measure.CONTINUITY, Measure.ROUGHNESS):
+        if altered is not None and measure in least:
+            lowest, highest = _seen(altered[:, measure], _ALTERED) or (math.inf, 0)
+            least[measure], most[measure] = min(least[measure], lowest), max(most[measure], highest)
 
     ranges: dict[Measure, Range] = {}
     if Measure.RATE in least:
         ranges[Measure.RATE] = _RATE_SHARE * least[Measure.RATE], math.inf
+        if least[Measure.UPDATE_RATE] > _ALWAYS_NEW * most[Measure.RATE]:
+            ranges[Measure.UPDATE_RATE] = _UPDATE_RATE_SHARE * least[Measure.UPDATE_RATE], math.inf
     if Measure.LONGEST_HOLD in most:
         ranges[Measure.LONGEST_HOLD] = 0, 2 * most[Measure.LONGEST_HOLD] + 1
     if least.get(Measure.CONTINUITY, 0) > _CLEAR_CONTINUITY:
@@ -58,26 +74,31 @@ def _ranges(measures: Floats) -> dict[Measure, Range]:
         smoothest, roughest = least[Measure.ROUGHNESS], most[Measure.ROUGHNESS]
         ranges[Measure.ROUGHNESS] = smoothest / _SMOOTHER, roughest * _ROUGHER
     if least.get(Measure.AGREEMENT, 0) > _CLEAR_AGREEMENT:
-        ranges[Measure.AGREEMENT] = _AGREEMENT_SHARE * least[Measure.AGREEMENT], math.inf
+        usual = least[Measure.AGREEMENT]
+        bound = max(_AGREEMENT_SHARE * usual, 1 - _MORE_DISAGREEMENT * (1 - usual))
+        ranges[Measure.AGREEMENT] = bound, math.inf
         if Measure.GAIN in least:
             lowest, highest = least[Measure.GAIN], most[Measure.GAIN]
-            ranges[Measure.GAIN] = lowest / _GAIN_MARGIN, highest * _GAIN_MARGIN
+            ranges[Measure.GAIN] = lowest / _WEAKER, highest * _STRONGER
     return ranges
 
 
 def expectations_of(dataset: Dataset, masks_pedals: bool) -> tuple[Expectation, ...]:
     """`masks_pedals` says that the model does without its pedal side when that is unexpected."""
-    measures = dataset.measures[dataset.rows["end"]]
+    measures = dataset.measures[:, dataset.rows["end"]]
     expectations = []
     for signal in dataset.pipeline.signals:
         if signal not in ANALOG:
             continue
-        own = measures[:, SIGNALS.index(signal)]
-        ranges = _ranges(own)
+        own = measures[:, :, SIGNALS.index(signal)]
+        # The steering's roughness is the driver's, not the sensor's, and to mask the pedal side
+        # costs little. Those must be as they were logged.
+        any_sensor = signal not in (*PEDAL_SIDE, "steering_angle")
+        ranges = _ranges(own[0], own[-1] if any_sensor else None)
         if signal in PEDAL_SIDE and not masks_pedals:
             # Cruise control changes all else, and is no fault.
             ranges = {key: value for key, value in ranges.items() if key == Measure.RATE}
-        if swing := _swing(signal, own[:, Measure.SWING]):
+        if swing := _swing(signal, own[0, :, Measure.SWING]):
             ranges[Measure.SWING] = swing
         for measure, (least, most) in sorted(ranges.items()):
             expectations.append(

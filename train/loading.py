@@ -19,6 +19,7 @@ from steerwake.edge.windows import Windows, extract_windows
 from steerwake.train.dataset import SEQUENCE, Dataset, pedal_inputs
 from steerwake.train.labels import UNLABELLED, Labels, level_count
 from steerwake.train.recipes import Recipe
+from steerwake.train.sensors import with_other_sensors
 from steerwake.train.workers import progress
 
 _FEWEST_SEQUENCES = 8  # of a level
@@ -32,26 +33,24 @@ def open_trip(trip: Trip, notify: Notify = report) -> Log:
 class _Extracted:
     signals: tuple[str, ...]  # that the features are of
     windows: Windows
-    views: Floats
-
-
-def _with_more_noise(rows: Rows) -> Rows:
-    """Doubles each sensor's white noise, as logging at a quarter of the rate would on the grid."""
-    rng, noisy = np.random.default_rng(len(rows)), rows.copy()
-    for signal in ANALOG:
-        column = noisy["values"][:, SIGNALS.index(signal)]
-        present = np.flatnonzero(np.isfinite(column))
-        if signal != "speed" and len(present) > 2:  # noise on speed would move the gate
-            sigma = np.median(np.abs(np.diff(column[present], 2))) / (0.6745 * np.sqrt(6))
-            column[present] += np.sqrt(3) * sigma * rng.standard_normal(len(present), np.float32)
-    return noisy
+    views: Floats  # the features as logged, and maybe with other sensors
+    measures: Floats  # of each view
 
 
 def _forget_idle_pedals(windows: Windows) -> None:
     """What a model expects of the pedal side is what it is like in use."""
-    pedals = [SIGNALS.index(signal) for signal in PEDAL_SIDE]
-    habits = [Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS]
-    windows.measures[np.ix_(np.flatnonzero(windows.pedals_idle), pedals, habits)] = np.nan
+    idle = np.flatnonzero(windows.pedals_idle)
+    pedals = np.array([SIGNALS.index(signal) for signal in PEDAL_SIDE])
+    habits = np.array([Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS])
+    windows.measures[np.ix_(idle, pedals, habits)] = np.nan
+
+
+def _windows(pipeline: Pipeline, log: Log, recipe: Recipe) -> Windows:
+    windows = extract_windows(pipeline, log)
+    _forget_idle_pedals(windows)
+    if recipe.masks_pedals:
+        windows.features[np.ix_(windows.pedals_idle, pedal_inputs(pipeline))] = np.nan
+    return windows
 
 
 def _extract(
@@ -62,16 +61,16 @@ def _extract(
     if not set(pipeline.signals) & set(ANALOG):
         raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
     rows = joined(log.rows)
-    windows = extract_windows(pipeline, log.with_rows(rows, notify))
-    views = np.stack([windows.features] * (2 if recipe.adds_sensor_noise else 1))
-    if recipe.adds_sensor_noise:
-        noisy = extract_windows(pipeline, log.with_rows(_with_more_noise(rows), discard))
-        _, ours, theirs = np.intersect1d(windows.times, noisy.times, return_indices=True)
-        views[1, ours] = noisy.features[theirs]
-    if recipe.masks_pedals:
-        views[:, windows.pedals_idle[:, None] & pedal_inputs(pipeline)] = np.nan
-    _forget_idle_pedals(windows)
-    return _Extracted(pipeline.signals, replace(windows, features=views[0]), views)
+    windows = _windows(pipeline, log.with_rows(rows, notify), recipe)
+    views = 2 if recipe.varies_sensors else 1
+    features, measures = np.stack([windows.features] * views), np.stack([windows.measures] * views)
+    if recipe.varies_sensors:
+        altered = log.with_rows(with_other_sensors(rows, pipeline.rate), discard)
+        other = _windows(pipeline, altered, recipe)
+        _, ours, theirs = np.intersect1d(windows.times, other.times, return_indices=True)
+        features[1, ours], measures[1, ours] = other.features[theirs], other.measures[theirs]
+    windows = replace(windows, features=features[0], measures=measures[0])
+    return _Extracted(pipeline.signals, windows, features, measures)
 
 
 def _common_signals(
@@ -135,14 +134,14 @@ def load_dataset(
         features[:, filled : filled + len(each.windows.times)] = each.views
         filled += len(each.windows.times)
         rows.append(own)
-        measures.append(each.windows.measures)
+        measures.append(each.measures)
     sources = tuple(trip.source for trip in trips)
     columns = np.arange(len(pipeline.inputs))
     dataset = Dataset(
         pipeline,
         features,
         columns,
-        np.concatenate(measures),
+        np.concatenate(measures, axis=1),
         np.concatenate(rows),
         sources,
         tuple(drivers),

@@ -13,7 +13,7 @@ class Recipe:
 
     name: str
     motion_features: bool = False  # in place of the paper's
-    adds_sensor_noise: bool = False  # to half of the examples
+    varies_sensors: bool = False  # half of the examples are as other sensors would give them
     least_share_kept: float = 0.0  # of the features, by selection
     imitates_teacher: bool = False  # and not the labels
     cost_of_doubling: float = 0.0  # the share of its error that the search adds to a larger network
@@ -38,7 +38,7 @@ RECIPES = {
     "default": Recipe(
         "default",
         motion_features=True,
-        adds_sensor_noise=True,
+        varies_sensors=True,
         # Few drivers make a small subset look better than it is on the next one.
         least_share_kept=2 / 3,
         imitates_teacher=True,

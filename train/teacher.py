@@ -12,6 +12,7 @@ from steerwake.train.dataset import Dataset, filled, pedal_inputs
 
 MASKED_SHARE = 0.5  # of the examples, in which the pedal side tells nothing
 _MOST_ROWS = 8000
+_SENSOR_SHIFT = 4  # over 1, to reach the sensors at the edge of what the monitor accepts
 _STRENGTH = (
     100.0  # scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it
 )
@@ -38,14 +39,9 @@ class Scaling:
         np.copyto(features, 0, where=np.isnan(features))
         return features.clip(-INPUT_LIMIT, INPUT_LIMIT, out=features)
 
-    def means(self, dataset: Dataset, every_view: bool = False) -> Floats:
+    def means(self, dataset: Dataset) -> Floats:
         """Of each scaled sequence, over its steps."""
-        return np.concatenate(
-            [
-                self(batch.sequences(batch.alternating_views() if every_view else 0)).mean(axis=0)
-                for batch in dataset.batches()
-            ]
-        )
+        return np.concatenate([self(batch.sequences()).mean(axis=0) for batch in dataset.batches()])
 
 
 @dataclass(frozen=True)
@@ -59,9 +55,14 @@ class Teacher:
     def fit(cls, dataset: Dataset, scaling: Scaling, masks_pedals: bool) -> "Teacher":
         rows = dataset.thinned(_MOST_ROWS)
         model = LogisticRegression(C=_STRENGTH / len(rows), class_weight="balanced", max_iter=1000)
-        means = scaling.means(rows, every_view=True).astype(np.float64)
+        rng = np.random.default_rng(0)
+        means = scaling.means(rows).astype(np.float64)
+        if len(dataset.features) > 1:
+            # Either way, so that the weights avoid what other sensors alter.
+            shifts = scaling(rows.last_windows(1)) - scaling(rows.last_windows(0))
+            means += _SENSOR_SHIFT * rng.choice([-1, 1], (len(rows), 1)) * shifts
         if masks_pedals:
-            masked = np.random.default_rng(0).random(len(rows)) < MASKED_SHARE
+            masked = rng.random(len(rows)) < MASKED_SHARE
             means[np.ix_(masked, pedal_inputs(dataset.pipeline))] = 0
         model.fit(means, rows.levels)
         weights, bias = model.coef_.astype(np.float32), model.intercept_.astype(np.float32)

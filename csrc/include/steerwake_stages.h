@@ -125,6 +125,7 @@ typedef struct sw_channel {
     float value, suspect;
     uint32_t count, count_in_last_step;
     int32_t interval; /* between the latest two samples */
+    bool updated, updated_in_last_step; /* a sample differed from the one before */
     uint32_t impossible, spikes;
 } sw_channel;
 
@@ -156,10 +157,11 @@ typedef enum sw_measure {
     SW_CONTINUITY = 3,
     SW_ROUGHNESS = 4,
     SW_AGREEMENT = 5,
-    SW_GAIN = 6
+    SW_GAIN = 6,
+    SW_UPDATE_RATE = 7
 } sw_measure;
 
-enum { SW_MEASURES = 7 };
+enum { SW_MEASURES = 8 };
 
 /* Writes [SW_SIGNALS][SW_MEASURES] for the latest window. NaN is "not known". */
 void sw_monitor_measures(const sw_monitor *monitor, float *measures);

@@ -1,0 +1,113 @@
+"""A log as other sensors and gateways would have given it.
+
+Training on these beside the log itself teaches the network to ignore the differences between
+vehicles that are too small for the monitor to refuse.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.signal import lfilter
+
+from steerwake.core.native import MICROSECONDS, Floats, Rows
+from steerwake.core.signals import ANALOG, SIGNALS
+
+Seconds = NDArray[np.float64]
+# Takes one signal's samples, and gives them altered. NaN is a sample that is lost.
+Alteration = Callable[[Seconds, Floats], Floats]
+
+_STRETCH_SECONDS = 90  # that share an alteration
+_FEWEST_SAMPLES = 10
+_SHARE_OF_SIGNALS = 0.7
+
+
+def _first_in_each_period(times: Seconds, rate: float) -> NDArray[np.bool_]:
+    periods = np.floor((times - times[0]) * rate + 1e-3)
+    return np.asarray(np.diff(periods, prepend=-1) != 0)
+
+
+def _white_noise(values: Floats) -> float:
+    """Its standard deviation, from the median second difference, which movement hardly alters."""
+    return float(np.median(np.abs(np.diff(values, 2))) / (0.6745 * np.sqrt(6)))
+
+
+def _noisier(rng: Generator, _: float) -> Alteration:
+    factor = rng.uniform(1, 2.2)
+
+    def alter(_: Seconds, values: Floats) -> Floats:
+        noise = rng.standard_normal(len(values), np.float32)
+        return values + np.float32(factor * _white_noise(values)) * noise
+
+    return alter
+
+
+def _sampled_at_the_grid_rate(rng: Generator, grid_rate: float) -> Alteration:
+    rate = grid_rate * rng.choice([1, 1, 1.2, 2])
+    return lambda times, values: np.where(_first_in_each_period(times, rate), values, np.nan)
+
+
+def _updated_slowly(rng: Generator, grid_rate: float) -> Alteration:
+    rate = grid_rate * rng.uniform(0.45, 1)
+
+    def alter(times: Seconds, values: Floats) -> Floats:
+        updates = np.flatnonzero(_first_in_each_period(times, rate))
+        return np.repeat(values[updates], np.diff(updates, append=len(values)))
+
+    return alter
+
+
+def _with_lost_frames(rng: Generator, _: float) -> Alteration:
+    period = rng.uniform(2, 15)
+    lost = period * rng.uniform(0.05, 0.15)
+    return lambda times, values: np.where(times % period < lost, np.nan, values)
+
+
+def _filtered(rng: Generator, grid_rate: float) -> Alteration:
+    cutoff = grid_rate * np.exp(rng.uniform(np.log(0.07), np.log(0.3)))
+
+    def alter(times: Seconds, values: Floats) -> Floats:
+        step = max(float(np.median(np.diff(times))), 1e-4)
+        memory = np.exp(-2 * np.pi * cutoff * step)
+        smooth = values[0] + lfilter([1 - memory], [1, -memory], values - values[0])
+        return np.asarray(smooth, np.float32)
+
+    return alter
+
+
+def _coarser(rng: Generator, _: float) -> Alteration:
+    factor = rng.uniform(1.5, 3.5)
+
+    def alter(_: Seconds, values: Floats) -> Floats:
+        changes = np.abs(np.diff(values))
+        if not changes.any():
+            return values
+        resolution = np.float32(factor * changes[changes > 0].min())
+        return np.asarray(np.rint(values / resolution) * resolution)
+
+    return alter
+
+
+_ALTERATIONS = (
+    _noisier,
+    _sampled_at_the_grid_rate,
+    _updated_slowly,
+    _with_lost_frames,
+    _filtered,
+    _coarser,
+)
+
+
+def with_other_sensors(rows: Rows, grid_rate: float) -> Rows:
+    """Each stretch has another alteration, in some of the signals."""
+    rng, altered = np.random.default_rng(len(rows)), rows.copy()
+    numbers = rows["time"] // (_STRETCH_SECONDS * MICROSECONDS)
+    for stretch in np.split(altered, np.flatnonzero(np.diff(numbers)) + 1):
+        alter = _ALTERATIONS[rng.integers(len(_ALTERATIONS))](rng, grid_rate)
+        for signal in ANALOG:
+            column = stretch["values"][:, SIGNALS.index(signal)]
+            present = np.flatnonzero(np.isfinite(column))
+            if len(present) >= _FEWEST_SAMPLES and rng.random() < _SHARE_OF_SIGNALS:
+                column[present] = alter(stretch["time"][present] / MICROSECONDS, column[present])
+    return altered
