@@ -7,8 +7,9 @@ from importlib import import_module
 
 import click
 
-from steerwake.core.errors import InputError, MissingExtraError, allow_import, notices
+from steerwake.core.errors import InputError, MissingExtraError, notices
 
+# Each command's name, and the module of this package that holds it.
 COMMANDS = {
     "demo": "demo",
     "simulate": "simulate",
@@ -28,6 +29,8 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is asked for, and turns bad input into one message."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -63,12 +66,12 @@ def main() -> None:
     """Driver fatigue from a vehicle's own signals. Start with: steerwake demo"""
     # No job here gains from a pool of BLAS threads, and starting one is slow.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # asammdf fails again while it discards a damaged file that we have already reported.
-    sys.unraisablehook = lambda _: None
-    # python-can imports asammdf if it can, at 0.7 s and 100 MB. Our MF4 reader lifts this bar.
-    if sys.modules.setdefault("asammdf", None) is None:  # type: ignore[arg-type]
-        click.get_current_context().call_on_close(lambda: allow_import("asammdf"))
+    _show_notices()
+
+
+def _show_notices() -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("note: %(message)s"))
-    notices.handlers, notices.propagate = [handler], False
+    notices.handlers = [handler]
+    notices.propagate = False
     notices.setLevel(logging.INFO)

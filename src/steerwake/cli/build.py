@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import InputError, extra, notices
 
 _TARGETS = ("aarch64", "armv7", "cortex-m4", "cortex-m7", "host")
@@ -24,6 +25,7 @@ def command(target: str, model: Path | None, vehicle: str | None, output: Path) 
     from steerwake.edge import load
     from steerwake.edge.backends.native import NativeModel
 
+    import_can_without_mf4()
     with extra("build"):
         from steerwake.export.cross import build
 

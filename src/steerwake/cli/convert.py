@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 
 
 @click.command()
@@ -23,5 +24,7 @@ def command(log: Path, output: Path, vehicle: str | None, rate: float) -> None:
     with extra("logs"):
         from steerwake.core.logs.conversion import convert_log
 
+    if vehicle:
+        import_can_without_mf4()
     count, signals = convert_log(log, output, load_vehicle(vehicle), rate)
     click.echo(f"{output}: {count} rows of {', '.join(signals)}")

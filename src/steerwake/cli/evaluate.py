@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.cli.train import settings_of
 from steerwake.core.errors import extra
 
@@ -47,6 +48,7 @@ def command(
         from steerwake.train.trip_list import trips_to_score, trips_to_train_on
         from steerwake.train.workers import open_workers
 
+    import_can_without_mf4()
     files = EvaluationFiles(output)
     if model:
         evaluation = score_model(trips_to_score(trips, given["vehicle"]), load(model))

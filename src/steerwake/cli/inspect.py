@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import InputError
 
 
@@ -36,6 +37,7 @@ def command(
 
     if (dbc and vehicle) or (output and not dbc):
         raise InputError("give --vehicle to use a profile, or --dbc (and -o) to draft one")
+    import_can_without_mf4()
     if output:
         outputs = Outputs(output.parent, "inspect")
         outputs.claim(output)

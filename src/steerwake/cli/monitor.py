@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import InputError, notices
 
 if TYPE_CHECKING:
@@ -111,6 +112,8 @@ def _replay(model: "Model", log: Path, vehicle: str | None, view: "View") -> Non
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge import Monitor
 
+    if vehicle:
+        import_can_without_mf4()
     opened = open_log(log, load_vehicle(vehicle))
     _introduce(model)
     if absent := [name for name in model.pipeline.signals if name not in opened.sources]:
@@ -128,6 +131,7 @@ def _listen(
     shadow: bool,
     **bus: Any,
 ) -> None:
+    import_can_without_mf4()
     from steerwake.core.dbc import decode_table
     from steerwake.core.vehicle import load_vehicle
     from steerwake.edge.fleet.adapters import open_adapter

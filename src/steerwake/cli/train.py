@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import extra
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def train_to(
     vehicle: str | None = None,
 ) -> "Trained":
     """An interrupted search resumes from beside `output`, until `write` has saved the model."""
+    import_can_without_mf4()
     with extra("train"):
         from steerwake.train.loading import load_dataset
         from steerwake.train.trip_list import trips_to_train_on

@@ -1,7 +1,6 @@
 """What users are told: errors that stop a job, and notices that do not."""
 
 import logging
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -26,12 +25,6 @@ def extra(name: str) -> Iterator[None]:
         raise MissingExtraError(
             f"this needs {error.name}: install steerwake with its '{name}' extra, steerwake[{name}]"
         ) from error
-
-
-def allow_import(module: str) -> None:
-    """Undoes a None in sys.modules."""
-    if sys.modules.get(module, True) is None:
-        del sys.modules[module]
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:

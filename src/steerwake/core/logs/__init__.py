@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steerwake.core.errors import InputError, allow_import, extra
+from steerwake.core.errors import InputError, extra
 from steerwake.core.files import head_of, open_bytes
 from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
@@ -61,7 +61,6 @@ def detect_format(path: Path, notify: Notify) -> str:
 
 
 def _open_mf4(path: Path) -> "Mf4":
-    allow_import("asammdf")
     with extra("logs"):
         from steerwake.core.logs.mf4 import Mf4
     return Mf4(path)

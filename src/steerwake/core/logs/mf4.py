@@ -1,13 +1,15 @@
 """ASAM MDF 4 through asammdf, finalised or not: raw CAN frames, or decoded channels."""
 
 import logging
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from asammdf import MDF
+from asammdf.blocks.mdf_v4 import MDF4
 from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError
@@ -36,6 +38,23 @@ def _refusing_damage(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _open(path: Path) -> Any:
+    try:
+        return cast(Any, MDF)(path, process_bus_logging=False)
+    except Exception as error:
+        _close_half_built_reader(error)
+        raise
+
+
+def _close_half_built_reader(error: Exception) -> None:
+    """After a failed open, asammdf's first `close` fails too. Its finaliser would print that."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        reader = frame.f_locals.get("self")
+        if isinstance(reader, MDF4):
+            with suppress(AttributeError):
+                reader.close()
+
+
 def _microseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
     if not (np.abs(seconds) < lib.SW_MAX_TIME / MICROSECONDS).all():
         raise ValueError("a time is out of range")
@@ -46,7 +65,7 @@ class Mf4:
     def __init__(self, path: Path) -> None:
         self.path = path
         with _refusing_damage(path):
-            self.mdf = cast(Any, MDF)(path, process_bus_logging=False)
+            self.mdf = _open(path)
         self.epoch = self.mdf.header.abs_time // 1000
         self.frame_groups, self.without_data = [], 0
         self.channels: list[tuple[str, int, int]] = []  # name, group, index
