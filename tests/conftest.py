@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -30,7 +31,10 @@ def shared():
     """Other people's recordings, which are not part of the project."""
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the recordings in ../shared/data are absent")
+        absent = "the recordings in ../shared/data are absent"
+        if os.environ.get("CI"):
+            pytest.fail(f"{absent}, and CI must not pass without them")
+        pytest.skip(absent)
     return folder
 
 

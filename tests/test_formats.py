@@ -181,20 +181,47 @@ def test_savvycan_through_a_spreadsheet(tmp_path, separator):
     assert (+source.counts, source.first_unreadable) == ({"unreadable": 1}, 6)
 
 
+REFUSALS = (
+    "is a damaged BLF file",
+    "is a damaged or cut-off MF4 file",
+    "damaged gzip data",
+    "is damaged or unknown",
+    "has no CAN data frames",
+    # With the first line or bytes lost:
+    "is empty",
+    "has no header row",
+    "save it from SavvyCAN again",
+)
+
+
+def rows_or_refusal(path):
+    try:
+        return joined(open_log(path, load_vehicle("j1939")).rows)
+    except InputError as error:
+        return str(error)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("kind", FORMATS)
-def test_a_cut_off_or_damaged_log_never_crashes(drive, tmp_path, kind):
-    content = save(drive[0][:200], tmp_path, kind).read_bytes()
-    rng, whole = np.random.default_rng(0), 0
+def test_a_cut_off_or_damaged_log_is_read_in_part_or_refused(drive, tmp_path, kind):
+    whole = save(drive[0][:200], tmp_path, kind)
+    content, path = whole.read_bytes(), tmp_path / "copy"
+    all_rows, rng = rows_or_refusal(whole), np.random.default_rng(0)
     for at in rng.integers(1, len(content), 25):
-        for damaged in (content[:at], content[:at] + rng.bytes(3) + content[at + 3 :]):
-            (tmp_path / "damaged").write_bytes(damaged)
-            try:
-                whole += (
-                    len(joined(open_log(tmp_path / "damaged", load_vehicle("j1939")).rows)) <= 151
-                )
-            except InputError as error:
-                whole += "damaged" in str(error)
-    assert whole == 50
+        cut_off, overwritten = content[:at], content[:at] + rng.bytes(3) + content[at + 3 :]
+        for changed in (cut_off, overwritten):
+            path.write_bytes(changed)
+            result = rows_or_refusal(path)
+            if isinstance(result, str):
+                assert result.startswith(str(path))
+                cause = result.removeprefix(str(path))
+                assert any(refusal in cause for refusal in REFUSALS), cause
+            else:
+                assert len(result) <= 151
+                if changed is cut_off:  # only the last row may have lost something
+                    for field in ("time", "values"):
+                        kept = result[field][:-1]
+                        np.testing.assert_array_equal(kept, all_rows[field][: len(kept)])
 
 
 @pytest.mark.parametrize(
