@@ -30,6 +30,32 @@ import can
 can.MF4Writer(sys.argv[1]).stop()
 """
 
+IMPORT_THE_TRAINER = """
+import torch
+torch.set_num_threads(3)
+import steerwake.train.training
+assert (torch.get_num_threads(), torch.backends.cudnn.deterministic) == (3, False)
+"""
+
+TWO_NETWORKS = """
+from concurrent.futures import ThreadPoolExecutor
+import torch
+from steerwake.train.torch_settings import repeatable
+
+def settings():
+    return torch.get_num_threads(), torch.backends.cudnn.deterministic
+
+def on_another_thread(function):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+torch.set_num_threads(3)
+with repeatable():
+    assert on_another_thread(repeatable()(settings)) == (1, True)
+    assert settings() == (1, True)
+assert settings() == on_another_thread(settings) == (3, False)
+"""
+
 
 @pytest.fixture(scope="module")
 def messages():
@@ -60,3 +86,13 @@ def test_a_cut_off_mf4_file_gives_one_message(python, messages, tmp_path):
     assert result.returncode == 2
     (message,) = result.stderr.splitlines()
     assert "is a damaged or cut-off MF4 file" in message
+
+
+def test_importing_the_trainer_leaves_torch_alone(python):
+    result = python(IMPORT_THE_TRAINER)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_network_keeps_one_thread_when_another_finishes(python):
+    result = python(TWO_NETWORKS)
+    assert result.returncode == 0, result.stderr

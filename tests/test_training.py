@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+import torch
 
 from steerwake.core.trips import read_trips
 from steerwake.edge import load
@@ -86,6 +87,17 @@ def test_levels_hardly_follow_the_sensor(trained, rate, change, most):
 def test_the_same_seed_gives_the_same_file_on_any_number_of_cores(dataset, trained):
     with open_workers(2) as workers:
         assert train(dataset, SMALL, workers).to_bytes() == trained.to_bytes()
+
+
+def test_the_users_thread_count_is_kept_and_changes_nothing(dataset, trained):
+    before = torch.get_num_threads()
+    torch.set_num_threads(before + 2)
+    try:
+        with open_workers(1) as workers:
+            assert train(dataset, SMALL, workers).to_bytes() == trained.to_bytes()
+        assert torch.get_num_threads() == before + 2
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_an_interrupted_search_resumes(dataset, trained, tmp_path, monkeypatch):

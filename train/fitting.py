@@ -13,15 +13,13 @@ from steerwake.train.network import AttentionGru, Classifier
 from steerwake.train.recipes import Recipe
 from steerwake.train.splits import balancing_weights
 from steerwake.train.teacher import MASKED_SHARE, Scaling, Teacher
+from steerwake.train.torch_settings import repeatable
 
 _LEARNING_RATE = 5e-3
 _WEIGHT_DECAY = 0.01
 _DRIVER_OFFSET = 0.5  # in scaled units
 _SHORTEST_EPOCH = 256
 
-# These networks are too small to gain from threads, and sums must not depend on the core count.
-torch.set_num_threads(1)
-torch.backends.cudnn.deterministic = True
 _DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 Architecture = Callable[[int, tuple[int, ...], int, float, int], Classifier]
@@ -81,6 +79,7 @@ class Lesson:
 class Fit:
     """A network in training. `run` can stop part of the way, and go on later."""
 
+    @repeatable()
     def __init__(
         self,
         lesson: Lesson,
@@ -101,6 +100,7 @@ class Fit:
             self.network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
         )
 
+    @repeatable()
     def run(self, until: float = 1.0) -> "Fit":
         self.network.train()
         while self._done < until * self.updates:
@@ -113,6 +113,7 @@ class Fit:
             self._done += 1
         return self
 
+    @repeatable()
     def predict(self, dataset: Dataset) -> Floats:
         self.network.eval()
         with torch.inference_mode():
