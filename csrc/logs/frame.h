@@ -3,14 +3,13 @@
 
 #include "logs.h"
 
-/* Buses counted from 0 are can0, can1 and so on, so that one profile fits all formats. */
+/* Gives the frame its bus, counted from 0, and its id. UNREADABLE if it is no possible frame. */
 static inline line_kind address(sw_lines *lines, int64_t bus, int64_t id, bool extended,
                                 sw_frame *frame) {
     if (bus < 0 || bus > 255 || id < 0 || id > 0x1FFFFFFF || !is_a_time(frame->time))
         return UNREADABLE;
-    char name[] = "can255";
-    size_t length = bus > 99 ? 6 : bus > 9 ? 5 : 4;
-    for (size_t i = length; i > 3; bus /= 10) name[--i] = (char)('0' + bus % 10);
+    char name[SW_BUS_NAME];
+    size_t length = sw_numbered_bus_name((uint8_t)bus, name);
     frame->id = frame_id(id, extended);
     return find_bus(lines, name, length, &frame->bus) ? DATA : UNREADABLE;
 }

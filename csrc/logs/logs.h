@@ -5,6 +5,10 @@
 
 #include "steerwake_stages.h"
 
+/* Buses counted from 0 are can0, can1 and so on, so that one profile fits all formats.
+ * `name` has room for SW_BUS_NAME bytes. Returns the length of the name. */
+size_t sw_numbered_bus_name(uint8_t number, char *name);
+
 typedef struct sw_asc {
     int base;      /* of ids and data */
     bool relative; /* each time counts from the line before */

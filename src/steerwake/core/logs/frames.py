@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError
 from steerwake.core.logs.log import Reading, Summary
-from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib
+from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib, text
 from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import SIGNALS
 
@@ -43,10 +43,10 @@ class FrameSource:
             )
 
     def numbered_buses(self, numbers: NDArray[Any]) -> NDArray[np.uint8]:
-        """Buses counted from 0 are can0, can1 and so on, so that one profile fits all formats."""
+        """The index into `buses` of each bus number, counted from 0."""
         indices = np.zeros(256, np.uint8)
         for number in np.flatnonzero(np.bincount(numbers.astype(np.intp))):
-            indices[number] = self.bus_index(f"can{number}")
+            indices[number] = self.bus_index(_bus_name(int(number)))
         return indices.take(numbers.astype(np.intp))
 
     def too_many_buses(self) -> InputError:
@@ -58,6 +58,12 @@ class FrameSource:
                 raise self.too_many_buses()
             self.buses.append(name)
         return self.buses.index(name)
+
+
+def _bus_name(number: int) -> str:
+    name = ffi.new("char[]", lib.SW_BUS_NAME)
+    lib.sw_numbered_bus_name(number, name)
+    return text(name)
 
 
 def new_decoder(table: DecodeTable) -> Any:
