@@ -1,6 +1,5 @@
 """Where work runs: in this process, on every core, or on a Dask cluster. Results do not differ."""
 
-import json
 import multiprocessing
 import os
 import shutil
@@ -11,7 +10,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +19,6 @@ import joblib
 from tqdm import tqdm
 
 from steerwake.core.errors import InputError, extra, notices
-from steerwake.core.files import write_whole
 
 Result = TypeVar("Result")
 
@@ -34,24 +32,31 @@ class Workers:
     def map(
         self, job: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]
     ) -> Iterator[Result]:
+        """Starts the job for each tuple of arguments, and gives the results in order."""
         futures = [self.pool.submit(job, *each) for each in arguments]
         return (future.result() for future in futures)
 
     def remembered(
         self, job: Callable[..., Result], keyed: Iterable[tuple[object, tuple[Any, ...]]]
     ) -> Iterator[Result]:
-        """Like map, for results that are JSON. A key's repr must determine its result."""
-        files, futures = [], []
+        """Like map, for pairs of a key and arguments. A key's repr must determine its result."""
+        # The cache is used in this process, as a cluster's workers may not see its folder.
+        cached = joblib.Memory(self.memory, verbose=0).cache(_result_of, ignore=["compute"])
+        pending: list[tuple[str, Callable[[], Result]]] = []
         for key, arguments in keyed:
-            name = sha256(f"{version('steerwake')} {job.__name__} {key!r}".encode()).hexdigest()
-            file = self.memory and self.memory / name
-            files.append(file)
-            futures.append(None if file and file.exists() else self.pool.submit(job, *arguments))
-        for file, future in zip(files, futures, strict=True):
-            content = json.dumps(future.result()).encode() if future else file and file.read_bytes()
-            if file and future and content:
-                write_whole(file, content)
-            yield json.loads(content or "")
+            name = f"{version('steerwake')} {job.__name__} {key!r}"
+            if cached.check_call_in_cache(name, None):
+                # This runs only if the stored result cannot be read.
+                pending.append((name, partial(job, *arguments)))
+            else:
+                pending.append((name, self.pool.submit(job, *arguments).result))
+        for name, compute in pending:
+            yield cached(name, compute)
+
+
+def _result_of(name: str, compute: Callable[[], Result]) -> Result:
+    """What joblib caches, by `name` alone."""
+    return compute()
 
 
 def _end_with_parent() -> None:
