@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 from vehicles import j1939_frames, save
 
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.profile_text import profile_text
+from steerwake.core.vehicle import Source, Vehicle, load_vehicle
 from steerwake.train.simulator import simulate_drive
 
 
@@ -115,3 +116,17 @@ def test_the_rav4_draft(cli, rav4, shared, tmp_path):
             source.scale,
             "can0",
         )
+
+
+def test_a_drafted_profile_reads_back_and_says_what_is_a_guess(tmp_path):
+    sources = {
+        "steering_angle": Source(("A.ANGLE", "A.FRACTION"), bus="can0"),
+        "speed": Source(('B."SPEED"',), bus="can0"),
+        "accel_long": Source(("C.X",), "m/s²", scale=-1, bus="can1"),
+    }
+    drafted = Vehicle(tmp_path / "p.toml", (tmp_path / "ä b.dbc",), True, sources)
+    text = profile_text(drafted, tmp_path)
+    drafted.path.write_text(text, "utf-8")
+    assert load_vehicle(drafted.path) == drafted
+    (guessed,) = [line for line in text.splitlines() if "# the unit is a guess" in line]
+    assert guessed.startswith("accel_long = ")

@@ -50,7 +50,8 @@ def command(
         return
     profile = load_vehicle(vehicle)
     if dbc:
-        from steerwake.core.draft import draft_vehicle, profile_text
+        from steerwake.core.draft import draft_vehicle
+        from steerwake.core.profile_text import profile_text
 
         profile = draft_vehicle(log, dbc)
     inspection = inspect(log, profile)

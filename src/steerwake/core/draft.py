@@ -1,7 +1,5 @@
 """Drafts a vehicle profile from DBC files and a log: names and units suggest, the data decides."""
 
-import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,30 +146,3 @@ def _sources(catalogue: list[DbcSignal], frames: Frames, buses: list[str]) -> di
         signal: max(own, key=lambda c: (c.source.bus == main_bus, c.merit)).source
         for signal, own in found.items()
     }
-
-
-def profile_text(vehicle: Vehicle, folder: Path | None) -> str:
-    """With DBC paths relative to `folder`, or absolute without one."""
-
-    def quoted(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    paths = [
-        os.path.relpath(path, folder) if folder else str(path.resolve()) for path in vehicle.dbc
-    ]
-    buses = [source.bus for source in vehicle.sources.values()]
-    main_bus = max(buses, key=buses.count)
-    lines = [
-        "# A draft. Check each line against what steerwake inspect says with it.",
-        f"dbc = {quoted(paths)}",
-    ]
-    lines += ["j1939 = true"] * vehicle.j1939
-    lines += [f"bus = {quoted(main_bus)}", "", "[signals]"]
-    for signal, source in vehicle.sources.items():
-        keys = [f"from = {quoted(source.names if len(source.names) > 1 else source.names[0])}"]
-        keys += [f"unit = {quoted(source.unit)}"] * bool(source.unit)
-        keys += ["invert = true"] * (source.scale < 0)
-        keys += [f"bus = {quoted(source.bus)}"] * (source.bus != main_bus)
-        remark = "  # the unit is a guess: the DBC gives none that is known" * bool(source.unit)
-        lines.append(f"{signal} = {{ {', '.join(keys)} }}{remark}")
-    return "\n".join(lines) + "\n"
