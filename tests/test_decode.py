@@ -41,7 +41,7 @@ def decode(folder, log, signals='steering_angle = "WHEEL.ANGLE"', dbc=DBC, top="
     rows = np.concatenate([np.empty(0, ROW), *opened.rows])
     found = {signal: rows["values"][:, SIGNALS.index(signal)] for signal in opened.sources}
     found = {signal: values[~np.isnan(values)].tolist() for signal, values in found.items()}
-    return found | {"time": rows["time"].tolist(), "counts": opened.counts}
+    return found | {"time": rows["time"].tolist(), "counts": opened.summary.counts}
 
 
 @settings(max_examples=150)
