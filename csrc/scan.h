@@ -9,6 +9,7 @@ typedef enum line_kind { DATA, WITHOUT_DATA, EVENT, BLANK, UNREADABLE } line_kin
 /* A line ends in '\n', which no rule steps over, so none needs a length. */
 typedef const char *cursor;
 
+/* Its value, or -1. The table holds one more, so that all other characters are zero there. */
 static inline int hex_digit(char c) {
     static const uint8_t plus_one[256] = {
         ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
@@ -19,7 +20,12 @@ static inline int hex_digit(char c) {
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline bool in_word(char c) { return (uint8_t)c > ' '; }
 
-static inline bool take(cursor *at, char wanted) { return **at == wanted && ++*at; }
+/* Steps over the next character if it is the wanted one. */
+static inline bool take(cursor *at, char wanted) {
+    if (**at != wanted) return false;
+    ++*at;
+    return true;
+}
 
 static inline void skip_space(cursor *at) {
     for (;;) {
@@ -38,11 +44,17 @@ static inline void skip_word(cursor *at) {
     skip_space(at);
 }
 
-/* Returns the number of digits. */
+/* Reads a number of up to `most_digits` digits, and returns how many it had. */
 static inline int read_digits(cursor *at, int base, int most_digits, int64_t *number) {
     int digits = 0;
-    for (*number = 0; digits < most_digits && (unsigned)hex_digit(**at) < (unsigned)base; digits++)
-        *number = *number * base + hex_digit(*(*at)++);
+    *number = 0;
+    while (digits < most_digits) {
+        int digit = hex_digit(**at);
+        if (digit < 0 || digit >= base) break;
+        *number = *number * base + digit;
+        digits++;
+        ++*at;
+    }
     return digits;
 }
 
@@ -69,6 +81,7 @@ static inline bool append_byte(int64_t value, sw_frame *frame) {
     return true;
 }
 
+/* Sets *bus to the index of this name, and adds the name if it is new. */
 static inline bool find_bus(sw_lines *lines, cursor name, size_t length, uint8_t *bus) {
     if (length == 0 || length >= SW_BUS_NAME) return false;
     for (*bus = 0; *bus < SW_MAX_BUSES; ++*bus) {
@@ -84,6 +97,7 @@ static inline bool find_bus(sw_lines *lines, cursor name, size_t length, uint8_t
 
 typedef line_kind line_parser(sw_lines *lines, void *layout, cursor at, sw_frame *frame);
 
+/* Parses whole lines from text[*next] on, and counts them. Returns the number of frames. */
 static inline size_t read_lines(sw_lines *lines, line_parser *parse, void *layout, const char *text,
                                 size_t length, size_t *next, sw_frame *frames, size_t capacity) {
     size_t count = 0;
@@ -93,10 +107,16 @@ static inline size_t read_lines(sw_lines *lines, line_parser *parse, void *layou
         lines->count++;
         frames[count].length = 0;
         line_kind kind = parse(lines, layout, text + *next, &frames[count]);
-        count += kind == DATA;
-        lines->without_data += kind == WITHOUT_DATA;
-        lines->events += kind == EVENT;
-        if (kind == UNREADABLE && !lines->unreadable++) lines->first_unreadable = lines->count;
+        switch (kind) {
+        case DATA: count++; break;
+        case WITHOUT_DATA: lines->without_data++; break;
+        case EVENT: lines->events++; break;
+        case BLANK: break;
+        case UNREADABLE:
+            if (lines->unreadable == 0) lines->first_unreadable = lines->count;
+            lines->unreadable++;
+            break;
+        }
         *next = (size_t)(end - text) + 1;
     }
     return count;

@@ -29,7 +29,8 @@ static bool read_data(cursor at, int base, int64_t length, sw_frame *frame) {
 
 static line_kind read_classic(sw_lines *lines, int base, cursor at, sw_frame *frame) {
     bool extended = false;
-    int64_t bus = take_number(&at, 10, NULL), id = take_number(&at, base, &extended);
+    int64_t bus = take_number(&at, 10, NULL);
+    int64_t id = take_number(&at, base, &extended);
     if (take_word(&at, "ErrorFrame")) return WITHOUT_DATA;
     if (*at == '\n') return UNREADABLE;
     if (id < 0) skip_word(&at);
@@ -65,7 +66,8 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
     int64_t time = (seconds * SW_SECOND + read_millionths(&at)) * (negative ? -1 : 1);
     if (asc->relative) time += asc->time;
     if (in_word(*at) || !is_a_time(time)) return UNREADABLE;
-    frame->time = asc->time = time;
+    frame->time = time;
+    asc->time = time;
     skip_space(&at);
     return take_word(&at, "CANFD") ? read_fd(lines, asc->base, at, frame)
                                    : read_classic(lines, asc->base, at, frame);

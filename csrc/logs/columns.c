@@ -5,9 +5,12 @@
  */
 #include "frame.h"
 
+static bool is_padding(char c, char separator) {
+    return c == ' ' || c == '"' || (c == '\t' && separator != '\t');
+}
+
 static void skip_padding(cursor *at, char separator) {
-    while ((**at == ' ' || **at == '\t' || **at == '"') && (**at != separator || separator == ' '))
-        ++*at;
+    while (is_padding(**at, separator)) ++*at;
 }
 
 /* To the start of the next cell. False if some of this one was left. */
@@ -18,7 +21,8 @@ static bool end_cell(cursor *at, char separator) {
         return !in_word(*end);
     }
     skip_padding(&end, separator);
-    for (*at = end; **at != separator && **at != '\n';) ++*at;
+    *at = end;
+    while (**at != separator && **at != '\n') ++*at;
     bool nothing_left = *at == end;
     take(at, separator);
     skip_padding(at, separator);
@@ -32,6 +36,7 @@ static int64_t read_number(cursor *at, char separator, int base) {
     return end_cell(at, separator) && digits ? number : -1;
 }
 
+/* In microseconds. SW_MAX_TIME, which no frame may have, if the cell is no time. */
 static int64_t read_time(const sw_columns *columns, cursor *at, bool quoted) {
     int64_t whole, sign = take(at, '-') ? -1 : 1;
     int digits = read_digits(at, 10, 17, &whole);
@@ -47,17 +52,20 @@ static bool type_has_data(cursor at) {
     return take_any_word(&at, (const char *[]){"DT", "Rx", "Tx", "FD", "FB", "FE", "BI", NULL});
 }
 
+/* The bytes that a CAN FD length code stands for, or -1. */
 static int64_t length_of(int64_t code) {
     static const uint8_t lengths[] = {12, 16, 20, 24, 32, 48, 64};
-    return code <= 8 ? code : code < 16 ? lengths[code - 9] : -1;
+    if (code <= 8) return code;
+    return code < 16 ? lengths[code - 9] : -1;
 }
 
 static line_kind read_line(sw_lines *lines, void *layout, cursor line, sw_frame *frame) {
     const sw_columns *columns = layout;
     char separator = columns->separator;
-    cursor at = line, first;
+    cursor at = line;
     skip_padding(&at, separator);
-    for (first = at; take(&first, separator);) skip_padding(&first, separator);
+    cursor first = at; /* the first cell that is not empty */
+    while (take(&first, separator)) skip_padding(&first, separator);
     if (lines->count <= columns->header_lines || *first == '\n' || *first == ';') return BLANK;
 
     int64_t bus = columns->first_bus, id = -1, length = -1;

@@ -12,7 +12,7 @@ size_t sw_numbered_bus_name(uint8_t number, char *name);
 typedef struct sw_asc {
     int base;      /* of ids and data */
     bool relative; /* each time counts from the line before */
-    int64_t time;
+    int64_t time;  /* of the latest line */
 } sw_asc;
 
 size_t sw_asc_read(sw_asc *asc, sw_lines *lines, const char *text, size_t length, size_t *next,
@@ -25,9 +25,9 @@ typedef struct sw_columns {
     char letters[64];
     char separator; /* a space stands for any run of them */
     uint64_t header_lines;
-    int64_t start;
+    int64_t start;                    /* microseconds that are added to every time */
     int64_t whole_unit, decimal_unit; /* microseconds in a time without and with a fraction */
-    int first_bus;
+    int first_bus;                    /* the number that the file gives can0 */
 } sw_columns;
 
 size_t sw_columns_read(sw_columns *columns, sw_lines *lines, const char *text, size_t length,
