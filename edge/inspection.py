@@ -32,21 +32,23 @@ class _Tally:
     least: float = np.inf
     most: float = -np.inf
     resolution: float = np.inf
-    gaps: list[float] = field(default_factory=list)
-    active: float = 0.0  # seconds between samples, without gaps
-    steps: int = 0
-    last: int | None = None
+    gaps: list[float] = field(default_factory=list)  # their lengths in seconds
+    steps: int = 0  # from one sample to the next, without gaps
+    active: float = 0.0  # the seconds in those steps
+    last: int | None = None  # the latest sample's time
 
     def add(self, times: Any, values: Any) -> None:
         if not len(values):
             return
         self.samples += len(values)
-        self.least, self.most = min(self.least, values.min()), max(self.most, values.max())
+        self.least = min(self.least, values.min())
+        self.most = max(self.most, values.max())
         self.resolution = np.diff(np.unique(values)).min(initial=self.resolution)
         steps = np.diff(times if self.last is None else np.r_[self.last, times])
         usual = steps[(steps >= 0) & (steps <= _GAP)]
         self.gaps += (steps[steps > _GAP] / MICROSECONDS).tolist()
-        self.active, self.steps = self.active + usual.sum() / MICROSECONDS, self.steps + len(usual)
+        self.steps += len(usual)
+        self.active += usual.sum() / MICROSECONDS
         self.last = times[-1]
 
     def facts(self) -> dict[str, Any]:
@@ -86,14 +88,30 @@ def _longest_constant(values: Any) -> float:
     return float((np.diff(changes).max() - 1) / physics.RATE)
 
 
+def _signal_facts(signal: str, source: str, tally: _Tally, grid: Rows) -> dict[str, Any]:
+    values = grid["values"][:, SIGNALS.index(signal)].astype(np.float64)
+    units = units_of(signal)
+    facts = {
+        "source": source,
+        "unit": units[0] if units else "",
+        **tally.facts(),
+        "longest_constant": _longest_constant(values),
+        "stuck": _stuck_stretches(grid, signal) if signal in ANALOG else [],
+    }
+    if signal not in ANALOG:
+        facts["share_on"] = round(float(np.nanmean(values)), 3)
+    return facts
+
+
 @dataclass(frozen=True)
 class Inspection:
-    report: dict[str, Any]
-    seconds: physics.Series
-    grid: dict[str, physics.Series]
+    report: dict[str, Any]  # as inspect --json prints it
+    seconds: physics.Series  # of each step of the grid, from the first
+    grid: dict[str, physics.Series]  # the cleaned values of each signal that is present
 
 
 def inspect(path: Path, vehicle: Vehicle) -> Inspection:
+    """Reads the whole log. Its notices go into the report, and not to the logger."""
     tallies = {signal: _Tally() for signal in SIGNALS}
 
     def tallied(chunks: Iterable[Rows]) -> Iterator[Rows]:
@@ -112,30 +130,19 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
     }
     seconds = (rows["time"] - rows["time"][:1]) / MICROSECONDS
     checks = physics.cross_check(grid)
-    signals = {}
-    for signal, values in grid.items():
-        facts = {"source": log.sources[signal], "unit": "".join(units_of(signal)[:1])}
-        signals[signal] = (
-            facts
-            | tallies[signal].facts()
-            | {
-                "longest_constant": _longest_constant(values),
-                "stuck": _stuck_stretches(rows, signal) if signal in ANALOG else [],
-            }
-        )
-        if signal not in ANALOG:
-            signals[signal]["share_on"] = round(float(np.nanmean(values)), 3)
+    signals = {
+        signal: _signal_facts(signal, log.sources[signal], tallies[signal], rows)
+        for signal in present
+    }
+    expected = {*ANALOG, *log.sources}
+    missing = [signal for signal in SIGNALS if signal in expected and signal not in present]
     report = {
         "log": str(path),
         "format": log.format,
         "seconds": float(seconds[-1]) if len(seconds) else 0.0,
         "counts": log.summary.counts,
         "signals": signals,
-        "missing": [
-            signal
-            for signal in SIGNALS
-            if signal not in present and signal in (*ANALOG, *log.sources)
-        ],
+        "missing": missing,
         "checks": [asdict(check) for check in checks],
         "inverted": physics.inverted_signals(checks),
         "notices": [str(notice) for notice in notices],
@@ -144,12 +151,11 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
 
 
 def with_signs_mended(vehicle: Vehicle, inspection: Inspection) -> Vehicle:
-    sources = {
-        signal: replace(source, scale=-source.scale)
-        if signal in inspection.report["inverted"]
-        else source
-        for signal, source in vehicle.sources.items()
-    }
+    """The profile with the sign changed of each signal that was found to be inverted."""
+    sources = dict(vehicle.sources)
+    for signal, source in vehicle.sources.items():
+        if signal in inspection.report["inverted"]:
+            sources[signal] = replace(source, scale=-source.scale)
     return replace(vehicle, sources=sources)
 
 
@@ -170,11 +176,12 @@ def survey_frames(path: Path) -> dict[str, Any] | None:
     source.conclude()
     buses: dict[str, dict[str, int]] = {}
     for key, count in sorted(frames_by_key.items()):
-        name = f"{key & 0x1FFFFFFF:0{8 if key & lib.SW_EXTENDED_ID else 3}X}"
-        buses.setdefault(source.buses[key >> 32], {})[name] = count
+        bus, frame_id = source.buses[key >> 32], key & 0x1FFFFFFF
+        name = f"{frame_id:08X}" if key & lib.SW_EXTENDED_ID else f"{frame_id:03X}"
+        buses.setdefault(bus, {})[name] = count
     return {
         "log": str(source.path),
-        "counts": dict(+source.counts),
+        "counts": source.nonzero_counts(),
         "buses": buses,
         "notices": [str(notice) for notice in notices],
     }

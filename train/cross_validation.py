@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError
 from steerwake.core.native import Floats
@@ -46,6 +47,24 @@ def _substituted(record: Record, trip: int, held_out: Dataset, probabilities: Fl
     )
 
 
+def _held_out_drivers(dataset: Dataset, masks: Sequence[NDArray[np.bool_]]) -> list[set[str]]:
+    """The drivers of each fold, given the sequences that each holds out."""
+    groups = []
+    for mask in masks:
+        indices = np.unique(dataset.rows["driver"][mask])
+        groups.append({dataset.drivers[index] for index in indices})
+    # A driver who gave no sequence is still scored.
+    groups[0] |= set(dataset.drivers).difference(*groups)
+    return groups
+
+
+def _split(dataset: Dataset, drivers: set[str]) -> tuple[Dataset, Dataset]:
+    """The sequences of all other drivers, and of these."""
+    indices = [dataset.drivers.index(name) for name in drivers]
+    held_out = np.isin(dataset.rows["driver"], indices)
+    return dataset[~held_out], dataset[held_out]
+
+
 def cross_validate(
     trips: Sequence[Trip],
     pipeline: Pipeline,
@@ -54,7 +73,10 @@ def cross_validate(
     deploy: Callable[[Trained], Model],
     with_baselines: bool,
 ) -> Evaluation:
-    """`deploy` gives the quantized model that a vehicle would run."""
+    """Trains without each fold's drivers, and scores the monitor on them.
+
+    `deploy` gives the quantized model that a vehicle would run.
+    """
     dataset = paper_dataset = load_dataset(trips, pipeline, plan.recipe)
     paper_plan = replace(plan, recipe=RECIPES["paper"])
     if with_baselines and plan != paper_plan:
@@ -65,20 +87,12 @@ def cross_validate(
             f"{trips[0].listed_in}: accuracy counts only on unseen drivers, "
             "so each level needs two drivers or more"
         )
-    groups = [
-        {dataset.drivers[i] for i in np.unique(dataset.rows["driver"][mask])}
-        for _, mask in folds.masks
-    ]
-    # A driver who gave no sequence is still scored.
-    groups[0] |= set(dataset.drivers).difference(*groups)
+    groups = _held_out_drivers(dataset, [held_out for _, held_out in folds.masks])
 
     def run(drivers: set[str]) -> _Fold:
-        def split(data: Dataset) -> tuple[Dataset, Dataset]:
-            held_out = np.isin(data.rows["driver"], [data.drivers.index(name) for name in drivers])
-            return data[~held_out], data[held_out]
-
-        require_every_level(split(dataset)[0], f"{trips[0].listed_in} without {', '.join(drivers)}")
-        trained = train(split(dataset)[0], plan, workers)
+        training, _ = _split(dataset, drivers)
+        require_every_level(training, f"{trips[0].listed_in} without {', '.join(drivers)}")
+        trained = train(training, plan, workers)
         model, levels = deploy(trained), dataset.pipeline.levels
         records = {
             index: replay(trip, model, levels, notify=discard)
@@ -87,18 +101,17 @@ def cross_validate(
         }
         baselines = {}
         if with_baselines:
-            training, held_out = split(paper_dataset)
+            training, held_out = _split(paper_dataset, drivers)
             paper = trained if plan == paper_plan else train(training, paper_plan, workers)
-            for name, answers in baseline_probabilities(
-                training, held_out, paper, plan.seed, workers
-            ).items():
+            by_baseline = baseline_probabilities(training, held_out, paper, plan.seed, workers)
+            for name, answers in by_baseline.items():
                 baselines[name] = [
                     _substituted(record, i, held_out, answers) for i, record in records.items()
                 ]
         facts = {"held_out": sorted(drivers), "alert_threshold": trained.pipeline.alert_threshold}
         return _Fold(trained.provenance | facts, list(records.values()), baselines)
 
-    # Folds overlap, so that the workers stay busy while one waits for its slowest whale.
+    # Folds overlap, so that the workers stay busy while one waits for its slowest trial.
     threads = ThreadPoolExecutor(min(len(groups), workers.count))
     try:
         done: list[_Fold] = list(

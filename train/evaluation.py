@@ -6,6 +6,7 @@ from typing import Any
 
 from steerwake.core.errors import InputError
 from steerwake.core.notices import RepeatCounter
+from steerwake.core.signals import LEVELS
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
 from steerwake.edge.backends.reference import ReferenceModel
@@ -29,6 +30,7 @@ def evaluation_of(
     cautions: list[str],
     **facts: Any,
 ) -> Evaluation:
+    """The metrics of these records, beside those of the baselines. `facts` are added to them."""
     if not any(record.scored.any() for record in records):
         fault = f"{trips[0].listed_in}: no labelled stretch outlasts the monitor's warm-up"
         raise InputError(" ".join([f"{fault}; label more driving.", *about_signals(records)]))
@@ -49,22 +51,25 @@ def evaluation_of(
 
 
 def score_model(trips: Sequence[Trip], model: Model) -> Evaluation:
-    kinds_of_fatigue = {stretch.level for trip in trips for stretch in trip.stretches} - {0}
-    levels = 3 if len(model.levels) == 3 and 2 in kinds_of_fatigue else 2
+    """Replays every trip through the model, as it is."""
+    labelled = {LEVELS[stretch.level] for trip in trips for stretch in trip.stretches}
+    levels = 3 if len(model.levels) == 3 and "very_fatigued" in labelled else 2
     repeats = RepeatCounter()
     records = [
         replay(trip, model, levels, notify=repeats.add)
         for trip in progress("monitoring", len(trips), trips)
     ]
     repeats.summarise()
-    cautions = ["These figures count only if none of these drivers played a part in training."]
-    if isinstance(model, ReferenceModel):
-        known = set(model.trained.provenance.get("drivers", ())) & {trip.driver for trip in trips}
-        if known:
-            cautions = [
-                f"The model was trained on {', '.join(sorted(known))}: this is not its accuracy."
-            ]
+    cautions = [_caution_about_drivers(trips, model)]
     if overlap := overlap_in_copies(trips):
         cautions.append(f"{overlap}. That driving counts twice.")
     method = f"the model {model.identity}, on {model.runtime}"
     return evaluation_of(trips, records, {}, cautions, method=method, folds=[])
+
+
+def _caution_about_drivers(trips: Sequence[Trip], model: Model) -> str:
+    if isinstance(model, ReferenceModel):  # only a .swm says whom it was trained on
+        trained_on = set(model.trained.provenance.get("drivers", ()))
+        if known := trained_on & {trip.driver for trip in trips}:
+            return f"The model was trained on {', '.join(sorted(known))}: this is not its accuracy."
+    return "These figures count only if none of these drivers played a part in training."

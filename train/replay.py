@@ -58,8 +58,12 @@ def replay(
     watch: Callable[[list[Assessment]], None] | None = None,
     notify: Notify = report,
 ) -> Record:
-    """`levels` may be fewer than the model's, and then its two kinds of fatigue are one."""
-    log, pipeline = open_trip(trip, notify), model.pipeline
+    """Runs the monitor over the trip. `watch` is shown all its assessments.
+
+    `levels` may be fewer than the model's, and then its two kinds of fatigue are one.
+    """
+    log = open_trip(trip, notify)
+    pipeline = model.pipeline
     monitor = Monitor(model, signals=log.sources, allow_simulated=True, notify=notify)
     emitted, weights = [], []
     for assessment in monitor.replay(log):
@@ -114,7 +118,8 @@ def _mean_attention(
     weights: Sequence[list[float] | None], has_level: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
     """`weights` has an item for each assessment with a level: its attention over its windows."""
-    total, sequences = np.zeros((2, len(has_level)))
+    total = np.zeros(len(has_level))
+    sequences = np.zeros(len(has_level))  # how many held each window
     for last, attention in zip(np.flatnonzero(has_level), weights, strict=True):
         if attention and last + 1 >= len(attention):
             windows = slice(last + 1 - len(attention), last + 1)

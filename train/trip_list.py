@@ -10,6 +10,7 @@ from steerwake.train.leaks import overlap_in_copies, overlap_in_one_log
 
 
 def trips_to_score(path: Path, default_vehicle: str | None) -> list[Trip]:
+    """The trips of the list. Refuses a stretch of a log that is listed under two drivers."""
     trips = read_trips(path, default_vehicle)
     if overlap := overlap_in_one_log(trips):
         raise InputError(f"{overlap}; correct the driver, or give each its own start and end")

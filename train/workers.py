@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Workers:
+    """A pool that runs `count` jobs at a time."""
+
     pool: Executor
     count: int
     memory: Path | None = None  # a folder of finished results, from which a run resumes
@@ -60,6 +62,8 @@ def _result_of(name: str, compute: Callable[[], Result]) -> Result:
 
 
 def _end_with_parent() -> None:
+    """Runs in each new worker, so that none outlives a parent that was killed."""
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -82,12 +86,11 @@ def _pool(jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, i
             yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)  # type: ignore[no-untyped-call]
         return
     count = jobs or joblib.cpu_count()
-    # Forking would copy the locks that Polars' and torch's threads hold.
-    pool = (
-        ThreadPoolExecutor(1)
-        if count == 1
-        else ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
-    )
+    pool: Executor
+    if count == 1:
+        pool = ThreadPoolExecutor(1)
+    else:  # forking would copy the locks that Polars' and torch's threads hold
+        pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
         yield pool, count
     except BrokenProcessPool as error:
@@ -103,7 +106,10 @@ def open_workers(
     jobs: int | None = None, scheduler: str | None = None, output: Path | None = None
 ) -> Iterator[Workers]:
     """Until it ends well, the work for `output` is remembered in a folder beside it."""
-    memory = output and output.resolve().with_name(f".{output.resolve().name}.search")
+    memory = None
+    if output:
+        output = output.resolve()
+        memory = output.with_name(f".{output.name}.search")
     if memory and memory.exists():
         notices.info("resuming from %s", memory)
     with _pool(jobs, scheduler) as (pool, count):

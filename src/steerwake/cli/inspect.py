@@ -7,6 +7,21 @@ from steerwake.cli import options
 from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import InputError
 
+# The columns after a signal's name: the key of each in the report, and its heading.
+_HEADINGS = {
+    "samples": "samples",
+    "rate": "Hz",
+    "resolution": "step",
+    "min": "min",
+    "max": "max",
+    "unit": "unit",
+    "gaps": "gaps",
+    "longest_constant": "still (s)",
+    "source": "source",
+}
+_ROW = "{:<15}{:>8}{:>7}{:>9}{:>10}{:>10} {:<6}{:>5}{:>10}  {}"
+_MOST_STUCK_LINES = 10  # for each signal
+
 
 @click.command()
 @click.argument("log", type=options.PATH)
@@ -55,11 +70,11 @@ def command(
 
         profile = draft_vehicle(log, dbc)
     inspection = inspect(log, profile)
-    report, lines = inspection.report, _lines(inspection.report, drafted=bool(dbc))
+    report = inspection.report
+    lines = _lines(report, drafted=bool(dbc))
     if dbc:
-        report["profile"] = profile_text(
-            with_signs_mended(profile, inspection), output and output.parent
-        )
+        mended = with_signs_mended(profile, inspection)
+        report["profile"] = profile_text(mended, output.parent if output else None)
         if output:
             outputs.write(output, report["profile"].encode())
             lines.append(f"\nThe drafted profile is {output}.")
@@ -95,56 +110,59 @@ def _frame_lines(survey: dict[str, Any]) -> list[str]:
 
 
 def _lines(report: dict[str, Any], drafted: bool) -> list[str]:
-    def row(*cells: object) -> str:
-        shown = [
-            "-" if cell is None else f"{cell:g}" if isinstance(cell, float) else cell
-            for cell in cells
-        ]
-        return "{:<15}{:>8}{:>7}{:>9}{:>10}{:>10} {:<6}{:>5}{:>10}  {}".format(*shown)
-
-    lines = [f"{report['log']}: {report['format']}, {report['seconds']:g} s; {_counts(report)}", ""]
-    lines.append(
-        row("signal", "samples", "Hz", "step", "min", "max", "unit", "gaps", "still (s)", "source")
-    )
-    keys = (
-        "samples",
-        "rate",
-        "resolution",
-        "min",
-        "max",
-        "unit",
-        "gaps",
-        "longest_constant",
-        "source",
-    )
-    lines += [
-        row(signal, *(facts[key] for key in keys)) for signal, facts in report["signals"].items()
+    return [
+        f"{report['log']}: {report['format']}, {report['seconds']:g} s; {_counts(report)}",
+        "",
+        *_signal_table(report["signals"]),
+        "",
+        f"Missing: {', '.join(report['missing']) or 'nothing'}.",
+        *_signal_remarks(report["signals"]),
+        *map(_check_line, report["checks"]),
+        *_inversion_lines(report, drafted),
+        *report["notices"],
     ]
-    lines += ["", f"Missing: {', '.join(report['missing']) or 'nothing'}."]
-    for signal, facts in report["signals"].items():
-        lines += [
-            f"{signal} is stuck from {start:g} s to {end:g} s."
-            for start, end in facts["stuck"][:10]
-        ]
-    if share := report["signals"].get("lane_assist", {}).get("share_on"):
+
+
+def _signal_table(signals: dict[str, Any]) -> list[str]:
+    lines = [_ROW.format("signal", *_HEADINGS.values())]
+    for signal, facts in signals.items():
+        cells = [_cell(facts[key]) for key in _HEADINGS]
+        lines.append(_ROW.format(signal, *cells))
+    return lines
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _signal_remarks(signals: dict[str, Any]) -> list[str]:
+    lines = []
+    for signal, facts in signals.items():
+        for start, end in facts["stuck"][:_MOST_STUCK_LINES]:
+            lines.append(f"{signal} is stuck from {start:g} s to {end:g} s.")
+    if share := signals.get("lane_assist", {}).get("share_on"):
         lines.append(
             f"Lane assist steers {share:.0%} of the time, and the monitor is inactive then."
         )
-    for check in report["checks"]:
-        figures = (
-            ""
-            if check["ratio"] is None
-            else f" (r = {check['correlation']}, size ×{check['ratio']:g})"
-        )
-        advice = check["advice"] and f"; {check['advice']}"
-        lines.append(
-            f"{check['signal']} against {check['against']}: {check['verdict']}{figures}{advice}"
-        )
-    for signal in report["inverted"]:
-        cure = (
-            "the draft has invert = true"
-            if drafted
-            else "turn its invert on, or off, in the profile"
-        )
-        lines.append(f"{signal} ({report['signals'][signal]['source']}) is inverted: {cure}.")
-    return lines + list(report["notices"])
+    return lines
+
+
+def _check_line(check: dict[str, Any]) -> str:
+    line = f"{check['signal']} against {check['against']}: {check['verdict']}"
+    if check["ratio"] is not None:
+        line += f" (r = {check['correlation']}, size ×{check['ratio']:g})"
+    if check["advice"]:
+        line += f"; {check['advice']}"
+    return line
+
+
+def _inversion_lines(report: dict[str, Any], drafted: bool) -> list[str]:
+    cure = (
+        "the draft has invert = true" if drafted else "turn its invert on, or off, in the profile"
+    )
+    return [
+        f"{signal} ({report['signals'][signal]['source']}) is inverted: {cure}."
+        for signal in report["inverted"]
+    ]

@@ -16,6 +16,7 @@ from steerwake.core.native import ffi, lib
 from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle import Source, Vehicle
 
+_LARGEST_DBC = 1 << 26  # characters
 _MESSAGE = re.compile(r"^[ \t]*BO_\s+(\d+)", re.MULTILINE)
 _ANNOTATION = re.compile(
     r'^[ \t]*(?:BA_\s+"[^"]*"\s+(?:BO_|SG_)|VAL_)\s+(\d+)\s[^;]*;', re.MULTILINE
@@ -24,6 +25,8 @@ _ANNOTATION = re.compile(
 
 @dataclass(frozen=True)
 class DbcSignal:
+    """A signal of a DBC, with its message and whether that follows J1939."""
+
     message: Message
     signal: Signal
     j1939: bool
@@ -35,30 +38,45 @@ class DbcSignal:
 
 @lru_cache(maxsize=8)  # every trip of a fleet names the same few files, and parsing takes seconds
 def _parse(path: Path, content: str, j1939: bool) -> list[DbcSignal]:
-    # Real files annotate messages that they do not define, and cantools refuses those.
-    defined = set(_MESSAGE.findall(content))
-    content = _ANNOTATION.sub(
-        lambda note: note[0] if note[1] in defined else "\n" * note[0].count("\n"), content
-    )
+    content = _without_stray_annotations(content)
     database = Database(strict=False)
     try:
         database.add_dbc_string(content)
     except Exception as error:  # cantools lets its parser's own errors through
         raise InputError(f"{path}: is not a readable DBC: {error}") from error
-    j1939 |= bool(re.search(r'BA_\s+"ProtocolType"\s+"J1939"', content))
-    return [
-        DbcSignal(each, signal, each.is_extended_frame and (j1939 or each.protocol == "j1939"))
-        for each in database.messages
-        for signal in each.signals
-    ]
+    if re.search(r'BA_\s+"ProtocolType"\s+"J1939"', content):
+        j1939 = True
+    entries = []
+    for message in database.messages:
+        is_j1939 = message.is_extended_frame and (j1939 or message.protocol == "j1939")
+        entries += [DbcSignal(message, signal, is_j1939) for signal in message.signals]
+    return entries
+
+
+def _without_stray_annotations(content: str) -> str:
+    """Real files annotate messages that they do not define, and cantools refuses those."""
+    defined = set(_MESSAGE.findall(content))
+
+    def keep_or_blank(match: re.Match[str]) -> str:
+        annotation, message_id = match[0], match[1]
+        if message_id in defined:
+            return annotation
+        return "\n" * annotation.count("\n")  # so that errors still name the right line
+
+    return _ANNOTATION.sub(keep_or_blank, content)
 
 
 def read_dbc(paths: Iterable[Path], j1939: bool = False) -> list[DbcSignal]:
-    entries = (entry for path in paths for entry in _parse(path, read_text(path, 1 << 26), j1939))
-    return list({entry.name: entry for entry in entries}.values())
+    """The signals of all the files. Where two have the same name, the later file's is used."""
+    by_name = {}
+    for path in paths:
+        for entry in _parse(path, read_text(path, _LARGEST_DBC), j1939):
+            by_name[entry.name] = entry
+    return list(by_name.values())
 
 
 def decode_table(vehicle: Vehicle, catalogue: list[DbcSignal] | None = None) -> DecodeTable:
+    """The rules for the profile's signals. `catalogue` saves reading its DBC files again."""
     catalogue = catalogue or read_dbc(vehicle.dbc, vehicle.j1939)
     sources = {signal: source for signal, source in vehicle.sources.items() if signal != "time"}
     buses = tuple(sorted({source.bus for source in sources.values() if source.bus}))
@@ -85,9 +103,13 @@ def decode_table(vehicle: Vehicle, catalogue: list[DbcSignal] | None = None) -> 
 
 def _find(name: str, catalogue: list[DbcSignal], where: str) -> DbcSignal:
     wanted = name.strip().lower()
-    matches = [entry for entry in catalogue if entry.name == name] or [
-        entry for entry in catalogue if wanted in (entry.name.lower(), entry.signal.name.lower())
-    ]
+    matches = [entry for entry in catalogue if entry.name == name]
+    if not matches:
+        matches = [
+            entry
+            for entry in catalogue
+            if wanted in (entry.name.lower(), entry.signal.name.lower())
+        ]
     if len(matches) == 1:
         return matches[0]
     fault = "is ambiguous" if matches else "is not in the DBC"
@@ -104,12 +126,18 @@ def _field(signal: Signal, where: str) -> dict[str, int]:
 
 def identifier(entry: DbcSignal, sender: int | None = None) -> tuple[int, int]:
     """The id of the entry's frames, and the mask of the bits that must match."""
-    frame_id = entry.message.frame_id | lib.SW_EXTENDED_ID * entry.message.is_extended_frame
+    frame_id = entry.message.frame_id
+    if entry.message.is_extended_frame:
+        frame_id |= lib.SW_EXTENDED_ID
     if not entry.j1939:
         return frame_id, 0xFFFFFFFF
     # Match the parameter group. Below PDU format 240, its low byte is a destination address.
-    mask = lib.SW_EXTENDED_ID | (0x03FFFF00 if frame_id >> 16 & 0xFF >= 240 else 0x03FF0000)
-    return (frame_id & mask, mask) if sender is None else (frame_id & mask | sender, mask | 0xFF)
+    pdu_format = (frame_id >> 16) & 0xFF
+    group_bits = 0x03FFFF00 if pdu_format >= 240 else 0x03FF0000
+    mask = lib.SW_EXTENDED_ID | group_bits
+    if sender is None:
+        return frame_id & mask, mask
+    return (frame_id & mask) | sender, mask | 0xFF
 
 
 def _rule(entry: DbcSignal, source: Source, factor: float, where: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ class DecodeTable:
 
     @property
     def sources(self) -> dict[str, str]:
+        """The DBC signals that each of our signals comes from, joined by plus signs."""
         parts: dict[str, list[str]] = {}
         for rule, name in zip(self.rules, self.names, strict=True):
             parts.setdefault(SIGNALS[rule.signal], []).append(name)

@@ -1,14 +1,18 @@
 """Drafts a vehicle profile from DBC files and a log: names and units suggest, the data decides."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from steerwake.core.dbc import DbcSignal, decode_table, identifier, read_dbc
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_frames
+from steerwake.core.logs.columns import usual_signal
 from steerwake.core.logs.frames import decode_frames, new_decoder
 from steerwake.core.native import FRAME, Frames, lib
 from steerwake.core.signals import ANALOG, SIGNALS, recognise, squash, unit_factor, units_of
@@ -32,6 +36,7 @@ _NOT_MEASURED = (
     "cmd|command|req|target|desired|setspeed|limit|offset|fraction|"
     "lead|ipas|hud|cruise|brake|engine|roadsign"
 )
+# In our units. Nine samples in ten must be no larger.
 _PLAUSIBLE = {
     "steering_angle": 1500,
     "speed": 350,
@@ -42,13 +47,25 @@ _PLAUSIBLE = {
 }
 
 
+class _Merit(NamedTuple):
+    """How well a DBC signal suits. Each field counts only where those above it are equal."""
+
+    frames_are_long_enough: bool  # an id can mean something else on another bus
+    unit_is_known: bool
+    varies: bool
+    has_usual_name: bool
+    log2_of_samples: int  # rounded, so that a few more samples do not decide
+    distinct_values: int
+
+
 @dataclass(frozen=True)
 class _Candidate:
     source: Source
-    merit: tuple[float, ...]
+    merit: _Merit
 
 
 def _sample(log: Path) -> tuple[Frames, list[str]]:
+    """The log's first frames, and the names of their buses."""
     opened = open_frames(log)
     if not opened:
         raise InputError(f"{log}: is already decoded, so it needs no DBC; leave out --dbc")
@@ -62,32 +79,40 @@ def _sample(log: Path) -> tuple[Frames, list[str]]:
 
 
 def _source_for(signal: str, entry: DbcSignal, catalogue: list[DbcSignal]) -> Source | None:
-    name, unit = (
-        f"{squash(entry.message.name)}.{squash(entry.signal.name)}",
-        entry.signal.unit or "",
-    )
+    """The entry as a source of the signal, if its name and unit allow that."""
+    name = f"{squash(entry.message.name)}.{squash(entry.signal.name)}"
     if not re.search(_NAMES[signal], name):
         return None
     if signal not in ANALOG:
-        return Source((entry.name,)) if entry.signal.length <= 1 + entry.j1939 else None
-    if re.search(_NOT_MEASURED, name) and not (entry.j1939 and recognise(entry.signal.name)):
+        most_bits = 2 if entry.j1939 else 1  # J1939 adds codes for "error" and "not available"
+        return Source((entry.name,)) if entry.signal.length <= most_bits else None
+    is_standard_j1939 = entry.j1939 and recognise(entry.signal.name)
+    if re.search(_NOT_MEASURED, name) and not is_standard_j1939:
         return None
-    known = unit_factor(signal, unit)
-    if not known and any(unit_factor(other, unit) for other in ANALOG):
+
+    names = [entry.name]
+    if signal == "steering_angle" and (fraction := _fraction_beside(entry, catalogue)):
+        names.append(fraction.name)
+    unit = entry.signal.unit or ""
+    if unit_factor(signal, unit):
+        return Source(tuple(names))
+    if any(unit_factor(other, unit) for other in ANALOG):
         return None  # another quantity, such as a steering rate
-    fine = [
-        other.name
-        for other in catalogue
-        if signal == "steering_angle"
-        and other.message is entry.message
-        and "fraction" in other.signal.name.lower()
-    ]
-    return Source((entry.name, *fine[:1]), None if known else units_of(signal)[0])
+    return Source(tuple(names), unit=units_of(signal)[0])
 
 
-def _judge(
+def _fraction_beside(entry: DbcSignal, catalogue: list[DbcSignal]) -> DbcSignal | None:
+    """Some vehicles send the fine part of an angle as a second signal of its message."""
+    for other in catalogue:
+        if other.message is entry.message and "fraction" in other.signal.name.lower():
+            return other
+    return None
+
+
+def _merit(
     signal: str, source: Source, entry: DbcSignal, frames: Frames, catalogue: list[DbcSignal]
-) -> tuple[float, ...] | None:
+) -> _Merit | None:
+    """None if the frames give no plausible values of the signal."""
     try:
         table = decode_table(Vehicle(sources={signal: source}), catalogue)
     except InputError:
@@ -95,54 +120,63 @@ def _judge(
     values = decode_frames(new_decoder(table), frames)["values"][:, SIGNALS.index(signal)]
     if not len(values) or np.percentile(np.abs(values), 90) > _PLAUSIBLE.get(signal, 1):
         return None
-    usual_name = (recognise(entry.signal.name) or ("",))[0] == signal
-    return (
-        source.unit is None,
-        np.ptp(values) > 0,
-        usual_name,
-        round(np.log2(len(values))),
-        len(np.unique(values)),
+    full_length = min(entry.message.length, lib.SW_MAX_PAYLOAD)
+    return _Merit(
+        frames_are_long_enough=bool(np.median(frames["length"]) >= full_length),
+        unit_is_known=source.unit is None,
+        varies=bool(np.ptp(values) > 0),
+        has_usual_name=usual_signal(entry.signal.name) == signal,
+        log2_of_samples=round(np.log2(len(values))),
+        distinct_values=len(np.unique(values)),
     )
 
 
 def draft_vehicle(log: Path, dbc: tuple[Path, ...]) -> Vehicle:
+    """A profile with the best source of each signal that the log's frames carry."""
     frames, buses = _sample(log)
     # Not every J1939 DBC says that it is one.
     drafts = [
-        Vehicle(None, dbc, j1939, _sources(read_dbc(dbc, j1939), frames, buses))
+        Vehicle(dbc=dbc, j1939=j1939, sources=_best_sources(read_dbc(dbc, j1939), frames, buses))
         for j1939 in (False, True)
     ]
     best = max(drafts, key=lambda draft: len(draft.sources))
-    if not best.sources.keys() & set(ANALOG):
+    if not any(signal in ANALOG for signal in best.sources):
         raise InputError(
             f"{log}: no frame matches a driving signal in the DBC; check that it is this vehicle's"
         )
     return best
 
 
-def _sources(catalogue: list[DbcSignal], frames: Frames, buses: list[str]) -> dict[str, Source]:
+def _candidates(
+    signal: str, catalogue: list[DbcSignal], frames: Frames, buses: list[str]
+) -> Iterator[_Candidate]:
+    """Each DBC signal that could be this signal, once for each bus that carries it."""
+    for entry in catalogue:
+        source = _source_for(signal, entry, catalogue)
+        if source is None:
+            continue
+        frame_id, mask = identifier(entry)
+        of_message = frames[(frames["id"] & mask) == (frame_id & mask)]
+        for bus in np.unique(of_message["bus"]):
+            on_bus = of_message[of_message["bus"] == bus]
+            merit = _merit(signal, source, entry, on_bus, catalogue)
+            if merit is not None:
+                yield _Candidate(replace(source, bus=buses[bus]), merit)
+
+
+def _best_sources(
+    catalogue: list[DbcSignal], frames: Frames, buses: list[str]
+) -> dict[str, Source]:
+    """Prefers the bus that carries the most signals, and then goes by merit."""
     found: dict[str, list[_Candidate]] = {}
+    signals_on_bus: Counter[str | None] = Counter()
     for signal in _NAMES:
-        for entry in catalogue:
-            if not (source := _source_for(signal, entry, catalogue)):
-                continue
-            frame_id, mask = identifier(entry)
-            own = frames[frames["id"] & mask == frame_id & mask]
-            for bus in np.unique(own["bus"]):
-                on_bus = own[own["bus"] == bus]
-                # The same id can mean something else on another bus, often at another length.
-                fits = float(
-                    np.median(on_bus["length"]) >= min(entry.message.length, lib.SW_MAX_PAYLOAD)
-                )
-                if merit := _judge(signal, source, entry, on_bus, catalogue):
-                    placed = Source(source.names, source.unit, bus=buses[bus])
-                    found.setdefault(signal, []).append(_Candidate(placed, (fits, *merit)))
-    main_bus = max(
-        buses,
-        default="",
-        key=lambda bus: sum(any(c.source.bus == bus for c in own) for own in found.values()),
-    )
-    return {
-        signal: max(own, key=lambda c: (c.source.bus == main_bus, c.merit)).source
-        for signal, own in found.items()
-    }
+        if candidates := list(_candidates(signal, catalogue, frames, buses)):
+            found[signal] = candidates
+            signals_on_bus.update({candidate.source.bus for candidate in candidates})
+    main_bus = max(buses, key=lambda bus: signals_on_bus[bus], default="")
+
+    def rank(candidate: _Candidate) -> tuple[bool, _Merit]:
+        return candidate.source.bus == main_bus, candidate.merit
+
+    return {signal: max(candidates, key=rank).source for signal, candidates in found.items()}

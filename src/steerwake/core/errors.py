@@ -1,4 +1,4 @@
-"""What users are told: errors that stop a job, and notices that do not."""
+"""Errors that stop a job, and the logger for notices that do not."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -33,4 +33,6 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if len(known) <= 12:
         return f"use one of: {', '.join(known.values())}"
     close = get_close_matches(wrong.lower(), known, cutoff=0.5)
-    return f"did you mean {' or '.join(known[name] for name in close)}?" if close else "check it"
+    if not close:
+        return "check it"
+    return f"did you mean {' or '.join(known[name] for name in close)}?"

@@ -122,11 +122,13 @@ def text_blocks(path: Path, notify: Notify = report) -> Iterator[str]:
 
 
 def digest_of(path: Path) -> str:
+    """The file's SHA-256, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
+    """Raises InputError if `output` is the same file as one of the inputs."""
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is also an input; choose another name for the output")
 
@@ -170,5 +172,6 @@ def _sync(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Afterwards the file has all of `content`, or is as it was before."""
     with replacing(path) as draft:
         draft.write_bytes(content)

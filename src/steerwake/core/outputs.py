@@ -33,6 +33,7 @@ def require_replaceable(path: Path, command: str, is_own: Recogniser) -> None:
 
 
 def would_be_lost(path: Path, is_own: Recogniser) -> bool:
+    """Whether something is at `path` that is neither empty nor the command's own output."""
     if not path.is_file():
         return path.exists()
     return path.stat().st_size > 0 and not is_own(path)
@@ -92,6 +93,7 @@ class Outputs:
             self._record(path, digest_of(draft))
 
     def write(self, path: Path, content: bytes) -> None:
+        """Writes the file whole, and records it."""
         with self.replacing(path) as draft:
             draft.write_bytes(content)
 

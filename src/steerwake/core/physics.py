@@ -14,18 +14,35 @@ _SMOOTHING = RATE  # samples
 _FEWEST_SAMPLES = 20 * RATE
 _MOVING = 2.0  # m/s, and low enough for a speed in the wrong unit
 _CLEAR_SIGN, _CLEAR_SIZE = 0.4, 0.7  # correlations
+_WELL_WITHIN = 0.7  # of the tolerance, for a unit to be suggested
 # Steering ratio times wheelbase, with understeer: about 40 m for a small car, 150 m for a truck.
 _TURNING_LENGTH = 70.0
 
 
 @dataclass(frozen=True)
 class Check:
+    """How one signal compares with what other signals imply."""
+
     signal: str
     against: str
     correlation: float | None
     ratio: float | None  # of the signal's size to what the others imply
-    verdict: str  # ok, inverted, wrong unit, or too little movement to tell
+    verdict: str  # ok, unclear, inverted, wrong unit, or too little movement to tell
     advice: str = ""
+
+
+@dataclass(frozen=True)
+class _Rule:
+    signal: str
+    against: str
+    least_spread: float  # a standard deviation in the signal's unit, below which nothing is told
+    tolerance: float  # the factor by which the sizes may differ
+    other_suspects: tuple[str, ...]  # signals whose wrong unit would change the ratio too
+
+
+_ACCEL_LONG = _Rule("accel_long", "the slope of speed", 0.1, 1.45, ("speed",))
+_ACCEL_LAT = _Rule("accel_lat", "yaw_rate × speed", 0.03, 2, ("yaw_rate", "speed"))
+_STEERING = _Rule("steering_angle", "yaw_rate / speed", 0.3, 6, ("yaw_rate",))
 
 
 def _smooth(values: Series) -> Series:
@@ -34,88 +51,66 @@ def _smooth(values: Series) -> Series:
 
 def _unit_advice(ratio: float, tolerance: float, powers: Mapping[str, int]) -> str:
     """The units that would explain a ratio, given each signal's power in it."""
-    fits = [
-        f"{signal} in {unit}"
-        for signal, power in powers.items()
-        for unit in units_of(signal)[1:]
-        if abs(np.log(ratio * (unit_factor(signal, unit) or 1) ** power)) < np.log(tolerance) * 0.7
-    ]
+    fits = []
+    for signal, power in powers.items():
+        for unit in units_of(signal)[1:]:
+            corrected_ratio = ratio * (unit_factor(signal, unit) or 1) ** power
+            if abs(np.log(corrected_ratio)) < np.log(tolerance) * _WELL_WITHIN:
+                fits.append(f"{signal} in {unit}")
     return f"is {' or '.join(fits)}?" if fits else "check the units and the DBC's factors"
 
 
-def _compare(
-    signal: str,
-    against: str,
-    measured: Series,
-    implied: Series,
-    least_spread: float,
-    tolerance: float,
-    others: list[str],
-) -> Check:
+def _compare(rule: _Rule, measured: Series, implied: Series) -> Check:
     measured, implied = _smooth(measured), _smooth(implied)
-    both = np.isfinite(measured + implied) & (np.arange(len(measured)) >= _SMOOTHING)
-    measured, implied = measured[both], implied[both]
+    usable = np.isfinite(measured + implied) & (np.arange(len(measured)) >= _SMOOTHING)
+    measured, implied = measured[usable], implied[usable]
     if (
         len(measured) < _FEWEST_SAMPLES
-        or max(measured.std(), implied.std()) < least_spread
-        or not (np.ptp(measured) and np.ptp(implied))
+        or max(measured.std(), implied.std()) < rule.least_spread
+        or np.ptp(measured) == 0
+        or np.ptp(implied) == 0
     ):
-        return Check(signal, against, None, None, "too little movement to tell")
-    correlation, ratio = (
-        float(np.corrcoef(measured, implied)[0, 1]),
-        float(measured.std() / implied.std()),
-    )
-    verdict, advice = "ok" if correlation > _CLEAR_SIGN else "unclear", ""
-    if abs(correlation) > _CLEAR_SIZE and not 1 / tolerance < ratio < tolerance:
-        verdict, advice = (
-            "wrong unit",
-            _unit_advice(ratio, tolerance, {signal: 1} | dict.fromkeys(others, -1)),
-        )
+        return Check(rule.signal, rule.against, None, None, "too little movement to tell")
+
+    correlation = float(np.corrcoef(measured, implied)[0, 1])
+    ratio = float(measured.std() / implied.std())
+    size_fits = 1 / rule.tolerance < ratio < rule.tolerance
+    has_wrong_unit = abs(correlation) > _CLEAR_SIZE and not size_fits
     if correlation < -_CLEAR_SIGN:
         verdict = "inverted"
-    return Check(signal, against, round(correlation, 2), float(f"{ratio:.3g}"), verdict, advice)
+    elif has_wrong_unit:
+        verdict = "wrong unit"
+    elif correlation > _CLEAR_SIGN:
+        verdict = "ok"
+    else:
+        verdict = "unclear"
+    advice = ""
+    if has_wrong_unit:
+        powers = {rule.signal: 1} | dict.fromkeys(rule.other_suspects, -1)
+        advice = _unit_advice(ratio, rule.tolerance, powers)
+    return Check(
+        rule.signal, rule.against, round(correlation, 2), float(f"{ratio:.3g}"), verdict, advice
+    )
 
 
 def cross_check(grid: Mapping[str, Series]) -> list[Check]:
-    """`grid` has the signals that are present, at RATE."""
+    """Each check that the signals allow. `grid` has those that are present, at RATE."""
+    if "speed" not in grid:
+        return []
     checks = []
-    speed = grid["speed"] / 3.6 if "speed" in grid else None
-    if speed is not None and "accel_long" in grid:
+    speed = grid["speed"] / 3.6  # m/s
+    if "accel_long" in grid:
         slope = np.diff(speed, prepend=np.nan) * RATE
-        checks.append(
-            _compare(
-                "accel_long", "the slope of speed", grid["accel_long"], slope, 0.1, 1.45, ["speed"]
-            )
-        )
-    if speed is not None and "yaw_rate" in grid:
+        checks.append(_compare(_ACCEL_LONG, grid["accel_long"], slope))
+    if "yaw_rate" in grid:
         # Standing, the wheel turns and the vehicle does not.
-        speed, yaw = np.where(speed > _MOVING, speed, np.nan), grid["yaw_rate"]
+        moving_speed = np.where(speed > _MOVING, speed, np.nan)
         if "accel_lat" in grid:
-            implied = np.radians(yaw) * speed
-            checks.append(
-                _compare(
-                    "accel_lat",
-                    "yaw_rate × speed",
-                    grid["accel_lat"],
-                    implied,
-                    0.03,
-                    2,
-                    ["yaw_rate", "speed"],
-                )
-            )
+            implied = np.radians(grid["yaw_rate"]) * moving_speed
+            checks.append(_compare(_ACCEL_LAT, grid["accel_lat"], implied))
         if "steering_angle" in grid:
-            implied = yaw / speed * _TURNING_LENGTH
-            checks.append(
-                _compare(
-                    "steering_angle",
-                    "yaw_rate / speed",
-                    grid["steering_angle"],
-                    implied,
-                    0.3,
-                    6,
-                    ["yaw_rate"],
-                )
-            )
+            implied = grid["yaw_rate"] / moving_speed * _TURNING_LENGTH
+            checks.append(_compare(_STEERING, grid["steering_angle"], implied))
     return checks
 
 

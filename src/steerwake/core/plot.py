@@ -32,6 +32,7 @@ class Plot:
         self._outputs.claim(path)
 
     def draw(self, seconds: ArrayLike, values_by_title: Mapping[str, ArrayLike]) -> None:
+        """Writes the picture, with a panel for each title."""
         if not values_by_title:
             raise InputError(f"{self._path}: the log has no signal to draw; leave out --plot")
         figure = Figure((_INCHES_WIDE, 0.6 + 1.2 * len(values_by_title)), layout="constrained")

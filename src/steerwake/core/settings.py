@@ -10,7 +10,7 @@ from steerwake.core.errors import InputError, suggest
 from steerwake.core.files import read_text
 from steerwake.core.signals import squash
 
-Kinds = Mapping[str, tuple[type, ...]]
+Kinds = Mapping[str, tuple[type, ...]]  # the types that each key may have
 _WORDS = {
     bool: "true or false",
     int: "a whole number",
@@ -22,6 +22,7 @@ _WORDS = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """The file's top-level table. Raises InputError if it is not TOML."""
     try:
         return tomllib.loads(read_text(path, 1 << 20))
     except tomllib.TOMLDecodeError as error:
@@ -42,7 +43,10 @@ def checked(table: Mapping[str, Any], kinds: Kinds, where: str) -> dict[str, Any
             raise InputError(f"{where}: unknown key {written!r}; {suggest(written, kinds)}")
         if key in result:
             raise InputError(f"{where}: {key} is given twice; keep one")
-        if type(value) not in kinds[key] or (type(value) is float and not math.isfinite(value)):
+        # The exact type, because isinstance takes true for a whole number.
+        is_allowed_type = type(value) in kinds[key]
+        is_nan_or_infinite = isinstance(value, float) and not math.isfinite(value)
+        if not is_allowed_type or is_nan_or_infinite:
             wanted = " or ".join(_WORDS[kind] for kind in kinds[key])
             raise InputError(f"{where}: {key} must be {wanted}, not {value!r}")
         result[key] = value

@@ -33,6 +33,7 @@ _COLUMNS = {
     "source": "source",
 }
 _BY_NAME = {name: column for column, names in _COLUMNS.items() for name in names.split()}
+_NAME_AND_SUFFIX = re.compile(r"(.+?)[\s_(\[]+([^\s_(\[]+?)[)\]]?")  # "Start (min)", "end_s"
 _MOST_ROWS = 1_000_000
 _LOWEST_KSS_OF_FATIGUE = (7, 8)  # of fatigued, and of very_fatigued
 _HOUR = DAY // 24
@@ -50,10 +51,12 @@ class Moment:
         """Microseconds from the start of a log that starts then."""
         if not self.on_clock:
             return self.time
-        if self.time >= 2 * DAY and log_start >= 2 * DAY:
+        both_have_dates = self.time >= 2 * DAY and log_start >= 2 * DAY
+        if both_have_dates:
             return self.time - log_start
         # The nearest such time of day, favouring the future: a drive may pass midnight.
-        return (self.time - log_start + DAY // 6) % DAY - DAY // 6
+        most_before = 4 * _HOUR
+        return (self.time - log_start + most_before) % DAY - most_before
 
     def could_be_minutes(self, log_start: int, duration: float) -> bool:
         """Whether it is far outside the log as a time of day, and inside as minutes and seconds."""
@@ -63,6 +66,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Stretch:
+    """One row of a trip list: a part of a log, and its level of fatigue."""
+
     level: int
     start: Moment
     end: Moment
@@ -110,19 +115,29 @@ class Trip:
 
 def _column_of(name: str) -> tuple[str | None, float]:
     """The column that a header means, and the seconds in its unit."""
-    if squash(name) not in _BY_NAME and (
-        split := re.fullmatch(r"(.+?)[\s_(\[]+([^\s_(\[]+?)[)\]]?", name)
-    ):
-        column = _BY_NAME.get(squash(split[1]))
-        if column == "kss":
+    if squash(name) in _BY_NAME:
+        return _BY_NAME[squash(name)], 1.0
+    split = _NAME_AND_SUFFIX.fullmatch(name)
+    if not split:
+        return None, 1.0
+    column, suffix = _BY_NAME.get(squash(split[1])), split[2]
+    if column == "kss":
+        return column, 1.0
+    if column in ("start", "end"):
+        if factor := unit_factor("time", suffix):
+            return column, factor
+        if ":" in suffix:  # a form, such as hh:mm
             return column, 1.0
-        if column in ("start", "end"):
-            factor = unit_factor("time", split[2]) or (1.0 if ":" in split[2] else None)
-            return (column, factor) if factor else (None, 1.0)
-    return _BY_NAME.get(squash(name)), 1.0
+    return None, 1.0
+
+
+def _count_known_columns(cells: list[str]) -> int:
+    columns = {_column_of(cell)[0] for cell in cells}
+    return len(columns - {None})
 
 
 def read_trips(path: Path, default_vehicle: str | None = None) -> list[Trip]:
+    """A trip for each log and driver. `default_vehicle` is for the rows that name none."""
     table = _read_cells(path)
     trips: dict[tuple[Path, str], Trip] = {}
     for row in table:
@@ -142,7 +157,8 @@ def read_trips(path: Path, default_vehicle: str | None = None) -> list[Trip]:
         trip = trips.setdefault((log.resolve(), driver), described)
         if (trip.vehicle, trip.source) != (described.vehicle, described.source):
             raise InputError(f"{where}: vehicle and source must be the same on all rows of a log")
-        start, end = row.get("start") or Moment(0), row.get("end") or Moment(math.inf)
+        start = row.get("start") or Moment(0)
+        end = row.get("end") or Moment(math.inf)
         trip.stretches.append(Stretch(_level(row, where), start, end, row["line"]))
     if not trips:
         raise InputError(f"{path}: has no rows below its header")
@@ -170,9 +186,10 @@ def _find_columns(path: Path, header: list[str]) -> dict[str, tuple[int, float]]
 
 
 def _read_cells(path: Path) -> list[dict[str, Any]]:
+    """Each row by our column names, with its line, and with its numbers and times read."""
     if not path.is_file():
         raise InputError(f"{path}: no such trip list")
-    sheet = open_sheet(path, lambda cells: len({_column_of(cell)[0] for cell in cells} - {None}))
+    sheet = open_sheet(path, _count_known_columns)
     found = _find_columns(path, sheet.header)
     chunks: list[pl.DataFrame] = []
     for chunk in sheet.chunks([position for position, _ in found.values()]):
@@ -186,13 +203,7 @@ def _read_cells(path: Path) -> list[dict[str, Any]]:
             for name, (at, _) in found.items()
         ),
     )
-    commented_out = [
-        log for log in cells["log"].drop_nulls() if log[0] == "#" and not beside(path, log).exists()
-    ]
-    remark = pl.col("log").is_in([*commented_out, sheet.header[found["log"][0]]])
-    cells = cells.filter(
-        pl.any_horizontal(pl.exclude("line").is_not_null()) & ~remark.fill_null(False)
-    )
+    cells = _without_remarks(cells, path, log_header=sheet.header[found["log"][0]])
 
     numbers = Numbers(sheet.separator == ";")
     numbers.learn([cells[name] for name in ("kss", "start", "end") if name in found])
@@ -209,6 +220,18 @@ def _read_cells(path: Path) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
+def _without_remarks(cells: pl.DataFrame, path: Path, log_header: str) -> pl.DataFrame:
+    """Drops empty rows, repeated headers, and rows that begin with # and name no file."""
+    commented_out = [
+        log
+        for log in cells["log"].drop_nulls()
+        if log.startswith("#") and not beside(path, log).exists()
+    ]
+    is_remark = pl.col("log").is_in([*commented_out, log_header]).fill_null(False)
+    has_content = pl.any_horizontal(pl.exclude("line").is_not_null())
+    return cells.filter(has_content & ~is_remark)
+
+
 def _moments(
     cells: pl.Series, numbers: Numbers, factor: float, locate: Callable[[int], str]
 ) -> list[Moment | None]:
@@ -218,8 +241,8 @@ def _moments(
     times = clock.cast(pl.Float64).fill_null(seconds * MICROSECONDS)
     two_parts = cells.str.contains(r"^\d+:\d+$")
     return [
-        None if time is None else Moment(time, *form)
-        for time, *form in zip(times, on_clock, two_parts, strict=True)
+        None if time is None else Moment(time, is_on_clock, has_two_parts)
+        for time, is_on_clock, has_two_parts in zip(times, on_clock, two_parts, strict=True)
     ]
 
 
@@ -243,6 +266,7 @@ def _level(row: Mapping[str, Any], where: str) -> int:
 
 
 def trip_list_text(rows: Iterable[Mapping[str, object]]) -> str:
+    """The CSV of a trip list with these rows."""
     content = io.StringIO()
     columns = [name for name in _COLUMNS if name != "kss"]
     writer = csv.DictWriter(content, columns, lineterminator="\n")

@@ -35,6 +35,8 @@ _SOURCE_KEYS: Kinds = {
 
 @dataclass(frozen=True)
 class Source:
+    """Where one signal comes from, as its line in a profile says."""
+
     names: tuple[str, ...] = ()  # summed; a table's usual column if there are none
     unit: str | None = None
     scale: float = 1.0
@@ -64,6 +66,7 @@ class Source:
 
 
 def unit_cure(signal: str, name: str) -> str:
+    """The end of a message, with the profile line that gives the column `name` a unit."""
     ours, *others = units_of(signal)
     return (
         f'In the vehicle profile, write {signal} = {{ from = "{name}", unit = "{ours}" }} '
@@ -96,33 +99,43 @@ def load_vehicle(name: str | Path | None) -> Vehicle:
     entries = checked(profile.get("signals", {}), kinds, f"{path}, [signals]")
     if "time" in profile:
         entries.setdefault("time", profile["time"])
-    return Vehicle(
-        path=path,
-        dbc=tuple(
-            BUILT_IN["j1939"].with_suffix(".dbc") if dbc == "j1939" else beside(path, dbc)
-            for dbc in listed(profile.get("dbc", []), str, f"{path}, dbc")
-        ),
-        j1939=profile.get("j1939", profile.get("dbc") == "j1939"),
-        sources={
-            signal: _source(signal, entry, profile.get("bus"), f"{path}, {signal}")
-            for signal, entry in entries.items()
-            if entry is not False
-        },
-        left_out=frozenset(signal for signal, entry in entries.items() if entry is False),
-    )
+    dbc_names = listed(profile.get("dbc", []), str, f"{path}, dbc")
+    dbc = tuple(_dbc_path(path, dbc_name) for dbc_name in dbc_names)
+    sources, left_out = {}, set()
+    for signal, entry in entries.items():
+        if entry is False:
+            left_out.add(signal)
+        else:
+            sources[signal] = _source(signal, entry, profile.get("bus"), f"{path}, {signal}")
+    j1939 = profile.get("j1939", profile.get("dbc") == "j1939")
+    return Vehicle(path, dbc, j1939, sources, frozenset(left_out))
+
+
+def _dbc_path(profile: Path, written: str) -> Path:
+    if written == "j1939":
+        return BUILT_IN["j1939"].with_suffix(".dbc")
+    return beside(profile, written)
 
 
 def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
-    keys = checked(entry if isinstance(entry, dict) else {"from": entry}, _SOURCE_KEYS, where)
+    if not isinstance(entry, dict):  # speed = "NAME" is short for speed = { from = "NAME" }
+        entry = {"from": entry}
+    keys = checked(entry, _SOURCE_KEYS, where)
+    sign = -1 if keys.get("invert") else 1
     source = Source(
         names=listed(keys.get("from", []), str, f"{where}, from"),
         unit=keys.get("unit"),
-        scale=keys.get("scale", 1.0) * (-1 if keys.get("invert") else 1),
+        scale=keys.get("scale", 1.0) * sign,
         on=listed(keys.get("on", []), int, f"{where}, on"),
         bus=keys.get("bus", bus),
         sender=keys.get("sender"),
         day_first=keys.get("day_first"),
     )
+    _check_source(signal, source, where)
+    return source
+
+
+def _check_source(signal: str, source: Source, where: str) -> None:
     is_switch = signal not in ("time", *ANALOG)
     if is_switch and source.scale != 1:
         raise InputError(f"{where}: a switch has no sign or scale; list its on codes, as on = [0]")
@@ -133,5 +146,5 @@ def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
     if source.sender is not None and not 0 <= source.sender < 256:
         raise InputError(f"{where}: sender is a source address, from 0x00 to 0xFF")
     if source.unit is not None:
-        source.factor(signal, "".join(source.names[:1]) or signal, "", where)
-    return source
+        first_name = source.names[0] if source.names else ""
+        source.factor(signal, first_name or signal, "", where)  # refuses an unknown unit

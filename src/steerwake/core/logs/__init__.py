@@ -45,10 +45,11 @@ def detect_format(path: Path, notify: Notify) -> str:
         raise InputError(f"{path}: is empty")
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or a zip archive; save it as CSV, or unzip it")
-    if known := [kind for start, kind in _BY_MAGIC.items() if magic.startswith(start)]:
-        if magic.startswith(b"LOGG") and magic.isascii() and b"\0" not in magic:
-            return "CSV"  # under a title such as LOGGER
-        return known[0]
+    if magic.startswith(b"LOGG") and magic.isascii() and b"\0" not in magic:
+        return "CSV"  # not BLF, but text under a title such as LOGGER
+    for start, kind in _BY_MAGIC.items():
+        if magic.startswith(start):
+            return kind
     head = head_of(path, notify)
     for kind, pattern in _BY_PATTERN.items():
         if re.search(pattern, head, re.MULTILINE | re.IGNORECASE):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC
 
 from dateutil import parser
@@ -16,16 +15,20 @@ _GERMAN_MONTHS = {"Mär": "Mar", "Mrz": "Mar", "Mai": "May", "Okt": "Oct", "Dez"
 
 
 def _epoch(head: str) -> int:
-    """When the measurement began, on the logger's own clock."""
+    """When the measurement began, on the logger's own clock, or 0 if the header does not say."""
     found = re.search(r"^date +\w+ +(\w+)( +\d.*)", head, re.MULTILINE | re.IGNORECASE)
-    with suppress(ValueError, ArithmeticError):
-        if found:
-            began = parser.parse(_GERMAN_MONTHS.get(found[1], found[1]) + found[2], ignoretz=True)
-            return round(began.replace(tzinfo=UTC).timestamp() * MICROSECONDS)
-    return 0
+    if not found:
+        return 0
+    month, rest = found.groups()
+    try:
+        began = parser.parse(_GERMAN_MONTHS.get(month, month) + rest, ignoretz=True)
+        return round(began.replace(tzinfo=UTC).timestamp() * MICROSECONDS)
+    except (ValueError, ArithmeticError):
+        return 0
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
+    """The file's frames in chunks. `source` gets the names of the buses, and the counts."""
     head = head_of(source.path, source.notify)
     source.epoch = _epoch(head)
     base = 10 if re.search(r"^base +dec", head, re.MULTILINE | re.IGNORECASE) else 16

@@ -8,4 +8,5 @@ from steerwake.core.native import Frames, lib
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
+    """The file's frames in chunks. `source` gets the names of the buses, and the counts."""
     return parse_lines(source, lib.sw_candump_read)

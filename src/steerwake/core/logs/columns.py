@@ -26,12 +26,19 @@ def unit_in(name: str) -> str:
     return name[opening + 1 : -1].strip() if opening > 0 and name[-1] in ")]" else ""
 
 
+def usual_signal(name: str) -> str | None:
+    """The signal that a column of this name usually holds."""
+    recognised = recognise(name)
+    return recognised[0] if recognised else None
+
+
 def _named(wanted: str, names: list[str], where: object) -> str:
-    matches = (
-        [name for name in names if name == wanted]
-        or [name for name in names if squash(name) == squash(wanted)]
-        or [name for name in names if squash(name) == squash(wanted + unit_in(name))]
-    )
+    """The one name that is `wanted`: exactly, or else in any spelling, or else with a unit."""
+    matches = [name for name in names if name == wanted]
+    if not matches:
+        matches = [name for name in names if squash(name) == squash(wanted)]
+    if not matches:
+        matches = [name for name in names if squash(name) == squash(wanted + unit_in(name))]
     if len(matches) != 1:
         fault = "more than one" if matches else "no"
         raise InputError(f"{where}: has {fault} {wanted!r}; {suggest(wanted, matches or names)}")
@@ -39,7 +46,7 @@ def _named(wanted: str, names: list[str], where: object) -> str:
 
 
 def _usual(signal: str, names: list[str], where: object) -> list[str]:
-    matches = [name for name in names if (recognise(name) or ("",))[0] == signal]
+    matches = [name for name in names if usual_signal(name) == signal]
     if len(matches) > 1:  # our own name wins over an alias
         own = [name for name in matches if squash(name).startswith(squash(signal))]
         plain = [name for name in own if squash(name) == squash(signal + unit_in(name))]
@@ -60,18 +67,22 @@ def find_parts(
     where: object,
     notify: Notify,
 ) -> list[Part]:
-    """`units` has those that the file gives apart from the names."""
+    """The columns among `names` that hold the signal. `units` has those given apart from names."""
     if signal in vehicle.left_out:
         return []
     source = vehicle.sources.get(signal, Source())
-    taken = {squash(name) for other in vehicle.sources.values() for name in other.names}
-    chosen = [_named(name, names, where) for name in source.names] or _usual(
-        signal, [name for name in names if squash(name) not in taken], where
-    )
+    if source.names:
+        chosen = [_named(name, names, where) for name in source.names]
+    else:
+        taken = {squash(name) for other in vehicle.sources.values() for name in other.names}
+        chosen = _usual(signal, [name for name in names if squash(name) not in taken], where)
+    known_units = units_of(signal)
+    ours = known_units[0] if known_units else ""
     parts = []
     for name in chosen:
-        unit, ours = units.get(name) or unit_in(name), "".join(units_of(signal)[:1])
-        if signal in ANALOG and not (unit or source.unit) and squash(name) != squash(signal):
+        unit = units.get(name) or unit_in(name)
+        has_our_name = squash(name) == squash(signal)
+        if signal in ANALOG and not (unit or source.unit or has_our_name):
             notify(Notice(where, f"{name!r} has no unit, and is read as {signal} in {ours}"))
         parts.append(Part(name, unit, source.factor(signal, name, unit or ours, where)))
     return parts
@@ -80,11 +91,14 @@ def find_parts(
 def map_signals(
     names: list[str], units: Mapping[str, str], vehicle: Vehicle, where: object, notify: Notify
 ) -> dict[str, list[Part]]:
+    """The columns of each signal that the file has. Raises InputError if it has none."""
     found = {signal: find_parts(signal, names, units, vehicle, where, notify) for signal in SIGNALS}
     mapped = {signal: parts for signal, parts in found.items() if parts}
     used = {part.name for parts in mapped.values() for part in parts}
     unused = [name for name in names if name and name not in used]
-    listing = ", ".join(repr(name[:40]) for name in unused[:8]) + (" and more" * (len(unused) > 8))
+    listing = ", ".join(repr(name[:40]) for name in unused[:8])
+    if len(unused) > 8:
+        listing += " and more"
     if not mapped:
         raise InputError(
             f"{where}: has no signal that steerwake knows{' among ' + listing if unused else ''}. "
@@ -97,4 +111,5 @@ def map_signals(
 
 
 def describe(mapped: Mapping[str, list[Part]]) -> dict[str, str]:
+    """Where each signal comes from, in words."""
     return {signal: " + ".join(part.name for part in parts) for signal, parts in mapped.items()}

@@ -16,51 +16,67 @@ from steerwake.core.notices import Notify
 from steerwake.core.signals import ANALOG, recognise, squash, unit_factor
 from steerwake.core.vehicle import Vehicle
 
+_ROWS_A_CHUNK = 1 << 19
 # Python writes a missing value so.
 _NOT_JSON = re.compile(r": ?(?:NaN|-?Infinity)(?= *[,}])")
 
 
 @dataclass(frozen=True)
 class Container:
+    """A table's column names, and a way to read its columns, whatever its format."""
+
     path: Path | str
     format: str
     names: list[str]
     chunks: Callable[[list[str]], Iterator[pl.DataFrame]]  # these columns, and LINE
     units: dict[str, str] = field(default_factory=dict)
-    place: str = "line"
-    comma_is_likely: bool = False
+    place: str = "line"  # what messages call a row
+    comma_is_likely: bool = False  # as the decimal mark
 
 
 def _is_unit(cell: str) -> bool:
     return any(unit_factor(signal, cell) for signal in ("time", *ANALOG))
 
 
+def _starts_as_number(cell: str) -> bool:
+    return cell.lstrip("-")[:1].isdigit()
+
+
+def _is_row_of_units(cells: list[str]) -> bool:
+    has_a_number = any(_starts_as_number(cell) and not _is_unit(cell) for cell in cells)
+    return any(map(_is_unit, cells)) and not has_a_number
+
+
 def open_csv(path: Path, vehicle: Vehicle, notify: Notify) -> Container:
+    """Finds the header by the usual names of signals, and by those that `vehicle` gives."""
     asked = {squash(name) for source in vehicle.sources.values() for name in source.names}
 
     def score(cells: list[str]) -> float:
         """A title may name a signal too, but hardly two, and a data row has numbers."""
         known: float = sum(bool(recognise(cell)) or squash(cell) in asked for cell in cells)
         words = [cell for cell in cells if cell[:1].isalpha()]
-        if any(cell.lstrip("-")[:1].isdigit() for cell in cells):
+        if any(map(_starts_as_number, cells)):
             known /= 4
         return known + len(words) / 1000
 
     sheet = open_sheet(path, score, notify)
-    has_units = any(map(_is_unit, sheet.next_row)) and not any(
-        cell.lstrip("-")[:1].isdigit() and not _is_unit(cell) for cell in sheet.next_row
-    )
-    below = [cell.strip("[]()-") for cell in sheet.next_row] if has_units else []
+    units = {}
+    if _is_row_of_units(sheet.next_row):
+        for name, cell in zip(sheet.header, sheet.next_row, strict=False):
+            units[name] = cell.strip("[]()-")
 
     def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
         positions = {str(sheet.header.index(name)): name for name in wanted}
         return (chunk.rename(positions) for chunk in sheet.chunks(list(map(int, positions))))
 
-    units = dict(zip(sheet.header, below, strict=False))
-    return Container(path, "CSV", sheet.header, chunks, units, "line", sheet.separator == ";")
+    return Container(
+        path, "CSV", sheet.header, chunks, units, comma_is_likely=sheet.separator == ";"
+    )
 
 
 def open_parquet(path: Path) -> Container:
+    """Reads the schema now, and later only the columns that are asked for."""
+
     def guarded(read: Callable[[], Any]) -> Any:
         try:
             return read()
@@ -70,15 +86,17 @@ def open_parquet(path: Path) -> Container:
     table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
 
     def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
-        step = 1 << 19
-        for start in range(0, guarded(table.select(pl.len()).collect).item(), step):
-            chunk = guarded(table.select(wanted).slice(start, step).collect)
+        row_count = guarded(table.select(pl.len()).collect).item()
+        for start in range(0, row_count, _ROWS_A_CHUNK):
+            chunk = guarded(table.select(wanted).slice(start, _ROWS_A_CHUNK).collect)
             yield chunk.with_row_index(LINE, start + 1)
 
     return Container(path, "Parquet", guarded(table.collect_schema).names(), chunks, place="row")
 
 
 def open_json_lines(path: Path, notify: Notify) -> Container:
+    """Reads the whole file once, for its keys."""
+
     def blocks() -> Iterator[pl.DataFrame]:
         line = 1
         for block in filter(str.strip, text_blocks(path, notify)):
@@ -105,6 +123,7 @@ def open_json_lines(path: Path, notify: Notify) -> Container:
 
 
 def _first_fault(block: str) -> int:
+    """The index of the first line that is not a JSON object."""
     for index, line in enumerate(block.split("\n")):
         try:
             if not isinstance(json.loads(line.strip() or "{}"), dict):
@@ -119,6 +138,6 @@ def in_memory(table: Any) -> Container:
     frame = pl.DataFrame(table, strict=False).with_row_index(LINE)
 
     def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
-        return frame.select(LINE, *(frame[name] for name in wanted)).iter_slices(1 << 19)
+        return frame.select(LINE, *(frame[name] for name in wanted)).iter_slices(_ROWS_A_CHUNK)
 
     return Container("the table", "table", frame.columns[1:], chunks, place="row")

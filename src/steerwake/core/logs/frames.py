@@ -31,7 +31,9 @@ class FrameSource:
     first_unreadable: int = 0  # a line
 
     def conclude(self) -> None:
-        unreadable, where = self.counts["unreadable"], f"{self.path}, line {self.first_unreadable}"
+        """Refuses a file of mostly unreadable lines or of no frames, and tells of skipped lines."""
+        unreadable = self.counts["unreadable"]
+        where = f"{self.path}, line {self.first_unreadable}"
         if unreadable > self.counts["frames"] + self.counts["without_data"]:
             raise InputError(f"{where}: most lines are not frames of this format; save it again")
         if unreadable:
@@ -41,6 +43,9 @@ class FrameSource:
                 f"{self.path}: has no CAN data frames, "
                 f"and {self.counts['without_data']} error or remote frame(s)"
             )
+
+    def nonzero_counts(self) -> dict[str, int]:
+        return {kind: count for kind, count in self.counts.items() if count}
 
     def numbered_buses(self, numbers: NDArray[Any]) -> NDArray[np.uint8]:
         """The index into `buses` of each bus number, counted from 0."""
@@ -53,6 +58,7 @@ class FrameSource:
         return InputError(f"{self.path}: has over {lib.SW_MAX_BUSES} buses; split it")
 
     def bus_index(self, name: str) -> int:
+        """The bus's index into `buses`, to which a new name is added."""
         if name not in self.buses:
             if len(self.buses) == lib.SW_MAX_BUSES:
                 raise self.too_many_buses()
@@ -67,15 +73,18 @@ def _bus_name(number: int) -> str:
 
 
 def new_decoder(table: DecodeTable) -> Any:
+    """A C decoder, which points into `table`: keep the table as long as the decoder."""
     decoder = ffi.new("sw_decoder *")
     check(lib.sw_decoder_init(decoder, table.rules, len(table.rules)), "the decode table")
     return decoder
 
 
 def decode_frames(decoder: Any, frames: Frames) -> Rows:
+    """The rows that these frames give. Frames that match no rule give none."""
     rows = np.empty(len(frames), ROW)
     source, target = ffi.from_buffer("sw_frame[]", frames), ffi.from_buffer("sw_row[]", rows)
-    return rows[: lib.sw_decode(decoder, source, len(frames), target)].copy()
+    count = lib.sw_decode(decoder, source, len(frames), target)
+    return rows[:count].copy()
 
 
 def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) -> Reading:
@@ -99,10 +108,11 @@ def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) ->
     if last_row is not None and last_frame - last_row > MICROSECONDS:
         yield empty_rows([last_frame])
     _account(source, decoder, table, [source.buses[index] for index in sorted(heard)])
-    return Summary(first_frame, source.epoch, dict(+source.counts))
+    return Summary(first_frame, source.epoch, source.nonzero_counts())
 
 
 def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[str]) -> None:
+    """Refuses a log that lacks a bus, and counts and tells of the frames that each rule lost."""
     path = source.path
     source.conclude()
     if absent := [bus for bus in table.buses if bus not in heard]:
@@ -126,11 +136,11 @@ def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[
 
 
 def _two_senders(state: Any, buses: list[str], signal: str) -> str:
-    (bus, address), (other_bus, other_address) = (
-        divmod(sender, 256) for sender in (state.sender, state.other_sender)
-    )
+    bus, address = divmod(state.sender, 256)
+    other_bus, other_address = divmod(state.other_sender, 256)
     if bus != other_bus:
-        used, other, line = buses[bus], buses[other_bus], f'bus = "{buses[other_bus]}"'
+        used, other = buses[bus], buses[other_bus]
+        line = f'bus = "{other}"'
     else:
         used, other = f"sender 0x{address:02X}", f"sender 0x{other_address:02X}"
         line = f"sender = 0x{other_address:02X}"

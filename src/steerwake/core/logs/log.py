@@ -78,6 +78,7 @@ def counted(chunks: Iterable[Rows], epoch: int = 0) -> Reading:
 
 
 def put(rows: Rows, signal: str, values: NDArray[np.float64]) -> None:
+    """Sets the signal's value in each of the rows."""
     with np.errstate(over="ignore"):  # cleaning drops and counts an infinite value
         rows["values"][:, SIGNALS.index(signal)] = values
 
@@ -85,15 +86,19 @@ def put(rows: Rows, signal: str, values: NDArray[np.float64]) -> None:
 def merge_by_time(streams: Iterable[Iterator[Rows]]) -> Iterator[Rows]:
     """Interleaves streams that are each in order, holding one chunk of each."""
     filled = [(rows for rows in stream if len(rows)) for stream in streams]
-    waiting = {stream: rows for stream in filled if (rows := next(stream, None)) is not None}
+    waiting = {}  # the rows of each stream that have been read and not yet given
+    for stream in filled:
+        if (first := next(stream, None)) is not None:
+            waiting[stream] = first
     while waiting:
-        safe = min(rows["time"].max() for rows in waiting.values())
+        # No stream can still bring a row from before this time.
+        complete_until = min(rows["time"].max() for rows in waiting.values())
         due = []
         for stream, rows in list(waiting.items()):
-            early = rows["time"] <= safe
-            due.append(rows[early])
-            if not early.all():
-                waiting[stream] = rows[~early]
+            is_due = rows["time"] <= complete_until
+            due.append(rows[is_due])
+            if not is_due.all():
+                waiting[stream] = rows[~is_due]
             elif (following := next(stream, None)) is not None:
                 waiting[stream] = following
             else:

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from asammdf import MDF
@@ -21,6 +21,7 @@ from steerwake.core.notices import Notify
 from steerwake.core.vehicle import Source, Vehicle
 
 _FRAMES = "CAN_DataFrame"
+_FRAME_FIELDS = ("ID", "IDE", "BusChannel", "DataLength", "DataBytes")
 _RECORDS_A_CHUNK = 1 << 18
 logging.getLogger("asammdf").handlers.clear()  # it prints its own tracebacks otherwise
 logging.getLogger("asammdf").addHandler(logging.NullHandler())
@@ -61,66 +62,82 @@ def _microseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.rint(seconds.astype(np.float64) * MICROSECONDS).astype(np.int64)
 
 
+def _as_frames(seconds: NDArray[np.float64], fields: dict[str, Any]) -> Frames:
+    frames = np.zeros(len(seconds), FRAME)
+    payloads = np.ascontiguousarray(fields["DataBytes"]).view(np.uint8).reshape(len(frames), -1)
+    width = min(payloads.shape[1], lib.SW_MAX_PAYLOAD)
+    frames["data"][:, :width] = payloads[:, :width]
+    frames["time"] = _microseconds(seconds)
+    frames["bus"] = fields["BusChannel"]
+    frames["length"] = np.minimum(fields["DataLength"], width)
+    ids = fields["ID"].astype(np.uint32)
+    is_extended = (ids > 0x7FF) | (fields.get("IDE", 0) != 0)
+    frames["id"] = ids & 0x1FFFFFFF
+    frames["id"][is_extended] |= lib.SW_EXTENDED_ID
+    return frames
+
+
+class _Channel(NamedTuple):
+    name: str
+    group: int
+    position: int  # in its group
+
+
 class Mf4:
+    """An open file. Read it once, with `read` for frames or `decoded` for signals."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with _refusing_damage(path):
             self.mdf = _open(path)
         self.epoch = self.mdf.header.abs_time // 1000
-        self.frame_groups, self.without_data = [], 0
-        self.channels: list[tuple[str, int, int]] = []  # name, group, index
+        self.frame_groups: list[int] = []  # the groups that hold CAN data frames
+        self.without_data = 0  # error and remote frames
+        self.channels: list[_Channel] = []  # the decoded ones
         for number, group in enumerate(self.mdf.groups):
-            names, count = (
-                [channel.name for channel in group.channels],
-                group.channel_group.cycles_nr,
-            )
-            if _FRAMES in names and count:
+            names = [channel.name for channel in group.channels]
+            records = group.channel_group.cycles_nr
+            if not records:
+                continue
+            if _FRAMES in names:
                 self.frame_groups.append(number)
-            elif {"CAN_ErrorFrame", "CAN_RemoteFrame"} & set(names):
-                self.without_data += count
-            elif count:
-                master = self.mdf.masters_db.get(number)
-                self.channels += [(name, number, i) for i, name in enumerate(names) if i != master]
+            elif "CAN_ErrorFrame" in names or "CAN_RemoteFrame" in names:
+                self.without_data += records
+            else:
+                time_channel = self.mdf.masters_db.get(number)
+                for index, name in enumerate(names):
+                    if index != time_channel:
+                        self.channels.append(_Channel(name, number, index))
 
-    def _chunks(self, group: int, **which: Any) -> Iterator[Any]:
+    def _chunks(self, group: int, index: int) -> Iterator[Any]:
+        """One channel, as a series of asammdf's signals."""
         for offset in range(0, self.mdf.groups[group].channel_group.cycles_nr, _RECORDS_A_CHUNK):
             signal = self.mdf.get(
-                group=group, record_offset=offset, record_count=_RECORDS_A_CHUNK, raw=True, **which
+                group=group,
+                index=index,
+                record_offset=offset,
+                record_count=_RECORDS_A_CHUNK,
+                raw=True,
             )
             yield signal.physical(ignore_value2text_conversions=True)
 
     def _frames_of(self, group: int) -> Iterator[Frames]:
         """With each bus still the number that the file gives it."""
-        names = {
-            c.name.rpartition(".")[2]: i for i, c in enumerate(self.mdf.groups[group].channels)
+        index_of = {
+            channel.name.rpartition(".")[2]: index
+            for index, channel in enumerate(self.mdf.groups[group].channels)
         }
-        wanted = [
-            name for name in ("ID", "IDE", "BusChannel", "DataLength", "DataBytes") if name in names
-        ]
-        for signals in zip(
-            *(self._chunks(group, index=names[name]) for name in wanted), strict=True
-        ):
-            fields = {name: signal.samples for name, signal in zip(wanted, signals, strict=True)}
-            frames = np.zeros(len(signals[0].timestamps), FRAME)
-            data = (
-                np.ascontiguousarray(fields["DataBytes"])
-                .view(np.uint8)
-                .reshape(len(frames), -1)[:, :64]
-            )
-            frames["data"][:, : data.shape[1]] = data
-            frames["time"], frames["bus"] = (
-                _microseconds(signals[0].timestamps),
-                fields["BusChannel"],
-            )
-            frames["length"] = np.minimum(fields["DataLength"], data.shape[1])
-            ids = fields["ID"].astype(np.uint32)
-            extended = (ids > 0x7FF) | (fields.get("IDE", 0) != 0)
-            frames["id"] = ids & 0x1FFFFFFF | extended * np.uint32(lib.SW_EXTENDED_ID)
-            yield frames
+        names = [name for name in _FRAME_FIELDS if name in index_of]
+        streams = [self._chunks(group, index_of[name]) for name in names]
+        for signals in zip(*streams, strict=True):
+            fields = {name: signal.samples for name, signal in zip(names, signals, strict=True)}
+            yield _as_frames(signals[0].timestamps, fields)
 
     def read(self, source: FrameSource) -> Iterator[Frames]:
-        source.epoch, first_bus = self.epoch, None
+        """The frames of all groups, in order of time. It closes the file."""
+        source.epoch = self.epoch
         source.counts["without_data"] += self.without_data
+        first_bus = None
         with self.mdf, _refusing_damage(self.path):
             for frames in merge_by_time(map(self._frames_of, self.frame_groups)):
                 if first_bus is None:  # the standard counts from 1, and python-can from 0
@@ -129,31 +146,25 @@ class Mf4:
                 yield frames
 
     def _rows_of(self, signal: str, parts: list[Part], source: Source) -> Iterator[Rows]:
-        places = [
-            next(place for name, *place in self.channels if name == part.name) for part in parts
-        ]
-        for chunks in zip(
-            *(self._chunks(group, index=i) for group, i in places),
-            strict=False,
-        ):
-            if any(not np.array_equal(chunk.timestamps, chunks[0].timestamps) for chunk in chunks):
+        streams = []
+        for part in parts:
+            channel = next(each for each in self.channels if each.name == part.name)
+            streams.append(self._chunks(channel.group, channel.position))
+        for chunks in zip(*streams, strict=False):
+            seconds = chunks[0].timestamps
+            if any(not np.array_equal(chunk.timestamps, seconds) for chunk in chunks):
                 raise InputError(f"{self.path}: the parts of {signal} must share their times")
             values = [chunk.samples for chunk in chunks]
             if any(each.dtype.kind not in "biuf" or each.ndim != 1 for each in values):
                 raise InputError(f"{self.path}: {parts[0].name} does not hold numbers; map another")
-            rows = empty_rows(_microseconds(chunks[0].timestamps))
-            put(
-                rows,
-                signal,
-                source.combine(
-                    signal, [(each, part.factor) for each, part in zip(values, parts, strict=True)]
-                ),
-            )
+            with_factors = [(each, part.factor) for each, part in zip(values, parts, strict=True)]
+            rows = empty_rows(_microseconds(seconds))
+            put(rows, signal, source.combine(signal, with_factors))
             yield rows
 
     def decoded(self, vehicle: Vehicle, notify: Notify) -> Log:
         """The file's decoded channels, as a log of signals."""
-        names = [name for name, _, _ in self.channels]
+        names = [channel.name for channel in self.channels]
         units = {
             name: self.mdf.get_channel_unit(group=group, index=index)
             for name, group, index in self.channels

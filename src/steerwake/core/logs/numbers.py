@@ -8,9 +8,10 @@ import polars as pl
 from steerwake.core.errors import InputError
 
 _NO_VALUE = ["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"]
-_SWITCH_WORDS = dict.fromkeys(["true", "on", "yes", "wahr", "vrai"], "1") | dict.fromkeys(
-    ["false", "off", "no", "falsch", "faux"], "0"
-)
+_SWITCH_WORDS = {
+    **dict.fromkeys(["true", "on", "yes", "wahr", "vrai"], "1"),
+    **dict.fromkeys(["false", "off", "no", "falsch", "faux"], "0"),
+}
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -35,17 +36,21 @@ class Numbers:
     saw_comma: bool = False
 
     def learn(self, columns: list[pl.Series]) -> None:
+        """Notes the decimal marks that these columns show. Call it before reading them."""
         texts = [cells for cells in columns if cells.dtype == pl.String]
-        self.saw_comma |= any(cells.str.contains(",", literal=True).any() for cells in texts)
-        for cells in texts if self.saw_comma else ():
-            if cells.name not in self.marks:
-                shown = [mark for mark in ",." if _shows_decimal_mark(tidy(cells), mark)]
-                if shown:
-                    self.marks[cells.name] = shown[0]
+        if any(cells.str.contains(",", literal=True).any() for cells in texts):
+            self.saw_comma = True
+        if not self.saw_comma:
+            return
+        for cells in texts:
+            for mark in ",.":
+                if cells.name not in self.marks and _shows_decimal_mark(tidy(cells), mark):
+                    self.marks[cells.name] = mark
 
     def read(
         self, cells: pl.Series, locate: Callable[[int], str], switch: bool = False
     ) -> pl.Series:
+        """The cells as numbers. `locate` gives a row's place, and a `switch` may say on or off."""
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             return cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
         if cells.dtype.is_nested() or cells.dtype.is_temporal() or cells.dtype == pl.Binary:
@@ -68,6 +73,7 @@ class Numbers:
         return numbers
 
     def _with_points(self, cells: pl.Series, locate: Callable[[int], str]) -> pl.Series:
+        """The cells with decimal points, and without the marks that group thousands."""
         mark = self.marks.get(cells.name) or self._likely_mark(cells, locate)
         group = r"[,\s'’]" if mark == "." else r"[.\s'’]"
         grouped = cells.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{mark}\d*)?$")

@@ -9,6 +9,7 @@ from steerwake.core.logs.text_frames import parse_lines
 from steerwake.core.native import MICROSECONDS, Frames, ffi, lib
 from steerwake.core.signals import squash
 
+# The letters of sw_columns, in csrc/logs/logs.h.
 _LETTERS = {"timestamp": "O", "id": "I", "extended": "E", "bus": "B", "len": "l", "d1": "D"}
 _DATA_WITHIN = 32  # columns
 
@@ -18,9 +19,11 @@ def _count_known_names(cells: list[str]) -> int:
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
+    """The file's frames in chunks. `source` gets the names of the buses, and the counts."""
     sheet = open_sheet(source.path, _count_known_names, source.notify)
     letters = "".join(_LETTERS.get(squash(name), "-") for name in sheet.header[:_DATA_WITHIN])
-    letters = letters[: letters.find("D") + 1 or None]
+    if "D" in letters:  # the other data bytes follow the first
+        letters = letters[: letters.index("D") + 1]
     if missing := [name for name, letter in _LETTERS.items() if letter not in letters]:
         raise InputError(f"{source.path}: has no {missing[0]} column; save it from SavvyCAN again")
     layout = {

@@ -19,6 +19,8 @@ _HEADER_WITHIN = 200
 
 @dataclass(frozen=True)
 class Sheet:
+    """A file of delimited text whose header has been found."""
+
     path: Path
     separator: str
     header: list[str]
@@ -32,9 +34,9 @@ class Sheet:
         width = len(self.header)
         names = [str(position) for position in range(width + 1)]
         blocks = text_blocks(self.path, self.notify)
-        first = "".join(next(blocks).split("\n", self.header_line)[self.header_line :])
+        below_header = "".join(next(blocks).split("\n", self.header_line)[self.header_line :])
         line = self.header_line + 1
-        for block in chain([first], blocks):
+        for block in chain([below_header], blocks):
             try:
                 chunk = pl.read_csv(
                     f"{self.separator.join(names)}\n{block}".encode(),
@@ -64,14 +66,20 @@ def open_sheet(path: Path, score: Callable[[list[str]], float], notify: Notify =
     """The header is the first of the lines whose cells score highest."""
     lines = next(text_blocks(path, notify), "").split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     candidates = [
-        (number, separator)
-        for number, line in enumerate(lines)
+        (index, separator)
+        for index, line in enumerate(lines)
         for separator in _SEPARATORS
         if separator in line and any(map(str.isalpha, line))
     ]
     if not candidates:
         raise InputError(f"{path}: has no header row of names between commas, semicolons or tabs")
-    number, separator = max(candidates, key=lambda at: score(_cells(lines[at[0]], at[1])))
-    below = (_cells(line, separator) for line in lines[number + 1 :])
-    header = _cells(lines[number].lstrip("#% "), separator)
-    return Sheet(path, separator, header, number + 1, next(filter(any, below), []), notify)
+
+    def score_of(candidate: tuple[int, str]) -> float:
+        index, separator = candidate
+        return score(_cells(lines[index], separator))
+
+    index, separator = max(candidates, key=score_of)
+    header = _cells(lines[index].lstrip("#% "), separator)
+    rows_below = (_cells(line, separator) for line in lines[index + 1 :])
+    next_row = next((row for row in rows_below if any(row)), [])
+    return Sheet(path, separator, header, index + 1, next_row, notify)

@@ -22,6 +22,8 @@ _NAME_COLUMNS = ("name", "signal", "signalname", "channel", "variable", "paramet
 _VALUE_COLUMNS = ("value", "signalvalue", "physicalvalue", "val", "reading")
 _UNIT_COLUMNS = ("unit", "units")
 _MOST_NAMES = 100_000
+_JITTER = MICROSECONDS // 100  # a step back of no more than this is still in order
+_WHOLE_FILE = None  # in place of one signal's name
 
 
 def read_table(container: Container, vehicle: Vehicle, notify: Notify) -> Log:
@@ -64,12 +66,14 @@ def _checking_pace(chunks: Iterator[Rows], timeline: Timeline) -> Iterator[Rows]
 
 
 class _Table:
+    """What wide and long tables share: a time column, and cells that become numbers."""
+
     mapped: dict[str, list[Part]]
 
     def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
         self.container, self.vehicle, self.notify = container, vehicle, notify
         self.numbers = Numbers(container.comma_is_likely)
-        self.remarks: set[int] = set()
+        self.remarks: set[int] = set()  # the lines that were skipped for having no numbers
         parts = find_parts(
             "time", container.names, container.units, vehicle, container.path, notify
         )
@@ -82,10 +86,12 @@ class _Table:
         self.time = parts[0].name
 
     def locator(self, chunk: pl.DataFrame, column: str) -> Callable[[int], str]:
+        """A function from a row of the chunk to its place in the file, for messages."""
         container = self.container
         return lambda row: f"{container.path}, {container.place} {chunk[LINE][row]}, {column}"
 
     def _data_rows(self, chunk: pl.DataFrame, values: list[str]) -> pl.DataFrame:
+        """Drops the rows without a number, and notes those that are not empty or units."""
         is_data = _has_digits(chunk[self.time])
         if is_data.all():
             return chunk
@@ -152,31 +158,8 @@ class _Long(_Table):
     ) -> None:
         super().__init__(container, vehicle, notify)
         self.name, self.value = name, value
-        self.spellings: dict[str, str] = {}
-        units: dict[str, set[str]] = {}
-        last: dict[str | None, int] = {}
-        steps_back: set[str | None] = set()  # names, and None for the file as a whole
-        for chunk, times in self.timed([value], [name, *filter(None, [unit])]):
-            survey = pl.DataFrame(
-                {
-                    "name": self.names(chunk),
-                    "time": times,
-                    "unit": tidy(chunk[unit].cast(pl.String)) if unit else None,
-                }
-            )
-            groups = survey.drop_nulls("name").partition_by("name", as_dict=True)
-            for (key,), group in [((None,), survey), *groups.items()]:
-                own_times = group["time"].to_numpy()
-                if (
-                    np.diff(own_times, prepend=last.get(key, own_times[0])).min()
-                    < -MICROSECONDS // 100
-                ):
-                    steps_back.add(key)
-                last[key] = own_times[-1]
-                if key is not None:
-                    units.setdefault(key, set()).update(group["unit"].drop_nulls().unique())
-            if len(units) > _MOST_NAMES:
-                raise InputError(f"{container.path}: {name} has over {_MOST_NAMES} different names")
+        self.spellings: dict[str, str] = {}  # the first of each name, by its folded form
+        units, steps_back = self._survey(unit)
         first_units = {key: min(found, default="") for key, found in units.items()}
         self.mapped = map_signals(list(units), first_units, vehicle, container.path, notify)
         used = {part.name for parts in self.mapped.values() for part in parts}
@@ -185,7 +168,34 @@ class _Long(_Table):
                 f"{container.path}: {mixed[0]} comes in {sorted(units[mixed[0]])}; use one unit"
             )
         # If only the file steps back, it is sorted by name. If a signal does, the clock did.
-        self.by_name = None in steps_back and not steps_back & used
+        self.by_name = _WHOLE_FILE in steps_back and not steps_back & used
+
+    def _survey(self, unit: str | None) -> tuple[dict[str, set[str]], set[str | None]]:
+        """The units of each name, and the names whose times step back, with _WHOLE_FILE."""
+        units: dict[str, set[str]] = {}
+        latest: dict[str | None, int] = {}
+        steps_back: set[str | None] = set()
+
+        def follow(key: str | None, times: NDArray[np.int64]) -> None:
+            steps = np.diff(times, prepend=latest.get(key, times[0]))
+            if steps.min() < -_JITTER:
+                steps_back.add(key)
+            latest[key] = times[-1]
+
+        labels = [self.name, unit] if unit else [self.name]
+        for chunk, times in self.timed([self.value], labels):
+            follow(_WHOLE_FILE, times)
+            unit_cells = tidy(chunk[unit].cast(pl.String)) if unit else None
+            survey = pl.DataFrame({"name": self.names(chunk), "time": times, "unit": unit_cells})
+            groups = survey.drop_nulls("name").partition_by("name", as_dict=True)
+            for (name,), group in groups.items():
+                follow(name, group["time"].to_numpy())
+                units.setdefault(name, set()).update(group["unit"].drop_nulls().unique())
+            if len(units) > _MOST_NAMES:
+                raise InputError(
+                    f"{self.container.path}: {self.name} has over {_MOST_NAMES} different names"
+                )
+        return units, steps_back
 
     def names(self, chunk: pl.DataFrame) -> pl.Series:
         """Each as it was first spelled."""

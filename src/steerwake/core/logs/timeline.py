@@ -20,17 +20,22 @@ _PLAUSIBLE_STEP = (50, 2_500_000)  # microseconds: 20 kHz, and the longest that 
 
 
 class Timeline:
+    """Reads one table's time column, a chunk at a time."""
+
     def __init__(
         self, part: Part, vehicle: Vehicle, numbers: Numbers, where: object, notify: Notify
     ) -> None:
         self._notify = notify
-        self.name, self.numbers, self.where = part.name, numbers, where
+        self.name = part.name
+        self.numbers = numbers
+        self.where = where
         self.source = vehicle.sources.get("time", Source())
         self.unit_is_stated = bool(part.unit or self.source.unit or self.source.scale != 1)
         self.factor = part.factor if self.unit_is_stated else None
         self._first_of_day: int | None = None
 
     def read(self, cells: pl.Series, locate: Callable[[int], str]) -> NDArray[np.int64]:
+        """The cells as microseconds. `locate` gives a row's place, for a message."""
         if isinstance(cells.dtype, pl.Datetime):
             times = cells.dt.epoch("us")
         elif isinstance(cells.dtype, pl.Duration):
@@ -45,15 +50,14 @@ class Timeline:
             numbers = self.numbers.read(cells, locate).cast(pl.Float64)
             self.factor = self.factor or self._factor_from_size(numbers[0] or 0)
             times = (numbers * (self.factor * MICROSECONDS)).round().cast(pl.Int64, strict=False)
-        wrong = (~times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME)).fill_null(True).arg_true()
+        is_in_range = times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME).fill_null(False)
+        wrong = (~is_in_range).arg_true()
         if len(wrong):
-            cell, cure = cells[wrong[0]], unit_cure("time", self.name)
-            fault = (
-                "is empty; fill it in"
-                if cell is None
-                else f"{cell} is no time, or out of range. {cure}"
-            )
-            raise InputError(f"{locate(wrong[0])}: {fault}")
+            cell, place = cells[wrong[0]], locate(wrong[0])
+            if cell is None:
+                raise InputError(f"{place}: is empty; fill it in")
+            cure = unit_cure("time", self.name)
+            raise InputError(f"{place}: {cell} is no time, or out of range. {cure}")
         if cells.dtype == pl.Time or looks_like_clock(cells):
             return self._past_midnight(times.to_numpy())
         return times.to_numpy()
@@ -78,17 +82,22 @@ class Timeline:
     def check_pace(self, rows: Rows) -> None:
         """Refuses a clock by which even the busiest signal is implausibly slow or fast."""
         present = ~np.isnan(rows["values"])
-        steps = np.diff(rows["time"][present[:, present.sum(axis=0).argmax()]])
+        busiest = present.sum(axis=0).argmax()
+        steps = np.diff(rows["time"][present[:, busiest]])
         if len(steps) < 3:
             return
-        step, subject = float(np.median(steps)), f"{self.where}: {self.name!r}"
-        if step < 0 or (steps < -MICROSECONDS // 2).sum() > 2 + 0.1 * len(steps):
+        subject = f"{self.where}: {self.name!r}"
+        long_steps_back = (steps < -MICROSECONDS // 2).sum()
+        if np.median(steps) < 0 or long_steps_back > 2 + 0.1 * len(steps):
             raise InputError(f"{subject} runs backwards; sort the rows by time, oldest first")
-        if (steps == 0).mean() > 0.6 and steps.max() > MICROSECONDS // 10:
+        share_repeated = (steps == 0).mean()
+        if share_repeated > 0.6 and steps.max() > MICROSECONDS // 10:
             raise InputError(f"{subject} repeats on most rows; save it with fractions of a second")
-        moving = float(np.median(steps[steps > 0])) if steps.max() > 0 else 0.0
-        if not _PLAUSIBLE_STEP[0] <= moving <= _PLAUSIBLE_STEP[1] and not self.unit_is_stated:
+        forward = steps[steps > 0]
+        usual_step = float(np.median(forward)) if len(forward) else 0.0
+        shortest, longest = _PLAUSIBLE_STEP
+        if not self.unit_is_stated and not shortest <= usual_step <= longest:
             raise InputError(
-                f"{subject}, read as seconds, moves {moving / MICROSECONDS:g} s a sample. "
+                f"{subject}, read as seconds, moves {usual_step / MICROSECONDS:g} s a sample. "
                 + unit_cure("time", self.name)
             )

@@ -16,12 +16,15 @@ _DAYS_TO_1970 = 25569  # from 30 December 1899
 
 
 def read(source: FrameSource) -> Iterator[Frames]:
+    """The file's frames in chunks. `source` gets the names of the buses, and the counts."""
     header = dict(re.findall(r"^;\$(\w+)=(\S+)", head_of(source.path, source.notify), re.MULTILINE))
     version = header.get("FILEVERSION", "1.0")
     letters = header.get("COLUMNS", _OLD_COLUMNS.get(version, "")).replace(",", "")
     began = header.get("STARTTIME", str(_DAYS_TO_1970)).replace(",", ".")
-    known = re.fullmatch(r"[A-Za-z]*O[A-Za-z]*I[A-Za-z]*[lL][A-Za-z]*D", letters)
-    if not known or len(set(letters)) < len(letters) or not re.fullmatch(r"\d{1,6}(\.\d*)?", began):
+    has_needed_columns = re.fullmatch(r"[A-Za-z]*O[A-Za-z]*I[A-Za-z]*[lL][A-Za-z]*D", letters)
+    repeats_a_column = len(set(letters)) < len(letters)
+    began_is_days = re.fullmatch(r"\d{1,6}(\.\d*)?", began)
+    if not has_needed_columns or repeats_a_column or not began_is_days:
         raise InputError(
             f"{source.path}: its TRC header (version {version}) is damaged or unknown; "
             "save it as 2.1"

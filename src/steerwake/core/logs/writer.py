@@ -18,6 +18,7 @@ _FIRST_ROWS = 1000
 
 
 def require_table_name(path: Path) -> None:
+    """Raises InputError unless the name says which kind of table to write."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{path}: a signal table's name ends in .csv or .parquet")
 
@@ -74,7 +75,8 @@ def has_columns(path: Path, signals: Iterable[str]) -> bool:
 def holds_rows(path: Path, chunks: Iterable[Rows], signals: Iterable[str]) -> bool:
     """Whether the table holds exactly what write_table would put there."""
     schema = _schema(signals)
-    table, expected, found = _scan(path, schema), hashlib.sha256(), hashlib.sha256()
+    table = _scan(path, schema)
+    expected, found = hashlib.sha256(), hashlib.sha256()
     try:
         for index, frame in enumerate(_frames(chunks, schema)):
             if index == 0 and not _begins_with(path, frame.head(_FIRST_ROWS)):
