@@ -175,7 +175,8 @@ sw_status sw_model_open(sw_model *model, const void *image, size_t length) {
     const sw_header *header = image;
     if (length < sizeof header->magic || header->magic != SW_MAGIC) return SW_NOT_A_MODEL;
     if (length < sizeof *header) return SW_CUT_OFF_MODEL;
-    if (header->format_version > SW_FORMAT_VERSION || header->feature_version > SW_FEATURE_VERSION)
+    if (header->format_version > SW_FORMAT_VERSION ||
+        header->feature_version > sw_newest_feature_version())
         return SW_NEWER_MODEL;
     if (length < header->length) return SW_CUT_OFF_MODEL;
     sw_model opened = {.header = header, .kernels = sw_kernels_at(0)};

@@ -77,6 +77,31 @@ void sw_windows_take(sw_monitor *monitor, int64_t time) {
     windows->sequence_next = (slot + 1) % header->steps;
 }
 
+/* A random walk that keeps near zero. Its values are multiples of 1/64, so their means are exact,
+ * and no CPU rounds an excursion to the other side of its level. */
+static void make_up_window(float *window, int length, int signal) {
+    uint32_t random = (uint32_t)signal + 1;
+    int position = 0;
+    for (int n = 0; n < length; n++) {
+        random = random * 1664525u + 1013904223u;
+        position += (int)(random >> 26) - 32 - position / 16;
+        window[n] = sw_is_analog(signal) ? (float)position / 64.0f : (float)(position > 0);
+    }
+}
+
+const float *sw_monitor_test_features(sw_monitor *monitor) {
+    int length = monitor->model.header->window, used = 0;
+    for (int signal = 0; signal < SW_SIGNALS; signal++) {
+        if (!(monitor->trust.signals & SW_BIT(signal))) continue;
+        make_up_window(monitor->scratch + used, length, signal);
+        used += length;
+    }
+    float *features = monitor->windows.sequence;
+    sw_table_features(&monitor->model, monitor->scratch, features,
+                      sw_align(monitor->scratch + used));
+    return features;
+}
+
 sw_status sw_monitor_sequence(const sw_monitor *monitor, int count, float *sequence) {
     const sw_header *header = monitor->model.header;
     const sw_windows *windows = &monitor->windows;

@@ -26,6 +26,11 @@ class CoreMonitor:
         self.grid = lib.sw_monitor_grid(self.handle)
         self.report = ffi.new("sw_assessment *")
 
+    def test_features(self) -> list[float]:
+        """The model's inputs for the made-up windows that a firmware kit checks itself on."""
+        features = lib.sw_monitor_test_features(self.handle)
+        return list(ffi.unpack(features, len(self._image.pipeline.inputs)))
+
     def replay(self, rows: Rows) -> Iterator[int]:
         """Yields SW_OK or SW_NEEDS_NETWORK for each assessment that these rows bring."""
         source, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")

@@ -1,52 +1,26 @@
 """The features of a window, and the table of them that a model carries."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steerwake.core.errors import InputError
-from steerwake.core.native import Floats, check, ffi, lib
-from steerwake.core.signals import ANALOG, SIGNALS
+from steerwake.core.native import Floats, check, ffi, lib, text
+from steerwake.core.signals import ANALOG, FACTS, SIGNALS
 from steerwake.edge.kernels import DEFAULT, kernels_named
 
-_MOMENTS = (
-    "peak_to_peak",
-    "abs_mean",
-    "variance",
-    "rms",
-    "skewness",
-    "kurtosis",
-    "waveform_factor",
-)
-FEATURE_NAMES = (
-    "energy_entropy",
-    *(f"scale_entropy_{band}" for band in range(8)),
-    "singular_entropy",
-    *_MOMENTS,
-)
-# By sw_feature.
-_NAMES = (
-    *FEATURE_NAMES,
-    *(f"rate_{name}" for name in _MOMENTS),
-    "presses",
-    "excursions",
-    "burstiness",
-)
+# Every feature that the core has, by its ID.
+_NAMES = {id_: text(name) for id_ in range(256) if (name := lib.sw_feature_name(id_))}
+FEATURE_IDS = {name: id_ for id_, name in _NAMES.items()}
+FEATURE_NAMES = tuple(_NAMES[id_] for id_ in range(lib.SW_WINDOW_FEATURES))
 
 _LONGEST_SCALE = 3.2  # seconds
-_RUNGS = 7
-# About a sensor's resolution, and no multiple of a usual one, so that no size ties with a rung.
-_SMALLEST_MOVE = {
-    "steering_angle": 0.131,
-    "speed": 0.131,
-    "throttle": 0.37,
-    "accel_long": 0.0263,
-    "accel_lat": 0.0263,
-    "yaw_rate": 0.0657,
-}
+_SIZES = 7
+_OCTAVES = 4  # of the excursions. Burstiness has one more
 
 _FLOATS = ffi.typeof("float[]")
 _from_buffer = ffi.from_buffer
@@ -92,29 +66,34 @@ class Input(NamedTuple):
 
 def paper_inputs(signals: Sequence[str]) -> tuple[Input, ...]:
     """The 17 features of each signal, with the steering rate and the braking frequency."""
-    inputs = [
-        Input(index, feature)
-        for index, signal in enumerate(ANALOG)
+    names = {signal: list(FEATURE_NAMES) for signal in ANALOG}
+    names["steering_angle"] += [name for name in FEATURE_IDS if name.startswith("rate_")]
+    names["brake"] = ["presses"]
+    return tuple(
+        Input(SIGNALS.index(signal), FEATURE_IDS[name])
+        for signal in names
         if signal in signals
-        for feature in range(lib.SW_PRESSES if signal == "steering_angle" else len(FEATURE_NAMES))
-    ]
-    if "brake" in signals:
-        inputs.append(Input(SIGNALS.index("brake"), lib.SW_PRESSES))
-    return tuple(inputs)
+        for name in names[signal]
+    )
+
+
+def _motion_inputs_of(signal: str, top_octave: int) -> Iterator[Input]:
+    index, excursions = SIGNALS.index(signal), FEATURE_IDS["excursions"]
+    sizes = FACTS[signal].smallest_move * 2.0 ** np.arange(_SIZES)
+    levels = sizes.astype(np.float32).tolist()
+    for octave in range(max(top_octave - _OCTAVES, 0), top_octave + 1):
+        yield Input(index, FEATURE_IDS["burstiness"], octave, 0, levels[0] / 4)
+        if octave > top_octave - _OCTAVES:
+            for variant, level in product((0, 1), levels):
+                yield Input(index, excursions, octave, variant, level)
 
 
 def motion_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Input, ...]:
-    """Excursions over a ladder of sizes, and burstiness, at time scales up to about 3 s."""
-    top = min(round(math.log2(_LONGEST_SCALE * rate)), int(math.log2(window / 6)))
-    inputs = []
-    for index, signal in enumerate(ANALOG):
-        ladder = (_SMALLEST_MOVE[signal] * 2.0 ** np.arange(_RUNGS)).astype(np.float32).tolist()
-        for octave in range(max(top - 4, 0), top + 1) if signal in signals else ():
-            inputs.append(Input(index, lib.SW_BURSTINESS, octave, 0, ladder[0] / 4))
-            if octave > top - 4:
-                inputs += [
-                    Input(index, lib.SW_EXCURSIONS, octave, variant, level)
-                    for variant in (0, 1)
-                    for level in ladder
-                ]
-    return tuple(inputs)
+    """Excursions of doubling sizes, and burstiness, at time scales up to about 3 s."""
+    top_octave = min(round(math.log2(_LONGEST_SCALE * rate)), int(math.log2(window / 6)))
+    return tuple(
+        entry
+        for signal in ANALOG
+        if signal in signals
+        for entry in _motion_inputs_of(signal, top_octave)
+    )

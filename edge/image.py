@@ -84,9 +84,9 @@ def pack_image(
         "sw_header *",
         {
             "magic": lib.SW_MAGIC,
-            # The lowest that it needs, so that older firmware runs every model that it can.
+            # The lowest versions that it needs, so that older firmware runs all that it can.
             "format_version": 2 if tagged else 1,
-            "feature_version": lib.SW_FEATURE_VERSION,
+            "feature_version": max(lib.sw_input_version(table + i) for i in range(len(table))),
             "length": ffi.sizeof("sw_header") + len(body),
             "millihertz": millihertz(pipeline.rate),
             "window": pipeline.window,

@@ -105,7 +105,6 @@ typedef struct sw_rule {
 
 enum {
     SW_FORMAT_VERSION = 2, /* the newest that this core reads */
-    SW_FEATURE_VERSION = 1,
     SW_MIN_WINDOW = 32,
     SW_MAX_WINDOW = 4096,
     SW_MAX_HOP = 4096,
@@ -119,25 +118,10 @@ enum {
     SW_INPUT_LIMIT = 4 /* scaled features are clipped to this, either way */
 };
 
-typedef enum sw_feature {
-    SW_ENERGY_ENTROPY = 0,
-    SW_SCALE_ENTROPY = 1, /* 8 bands, lowest first */
-    SW_SINGULAR_ENTROPY = 9,
-    SW_MOMENTS = 10,      /* 7: peak to peak, mean of |x|, variance, rms, skewness, kurtosis,
-                             waveform factor */
-    SW_RATE_MOMENTS = 17, /* the same 7, of the first difference per second */
-    SW_PRESSES = 24,      /* of a switch, a minute */
-    SW_EXCURSIONS = 25,   /* how often it goes out and back by more than `level` */
-    SW_BURSTINESS = 26,   /* how unequal its steps are; `level` is their floor */
-    SW_FEATURES = 27
-} sw_feature;
-
-enum { SW_WINDOW_FEATURES = 17 };
-
 /* One input of the network. */
 typedef struct sw_input {
     uint8_t signal;  /* sw_signal */
-    uint8_t feature; /* sw_feature */
+    uint8_t feature; /* an ID of docs/features.md */
     /* Parameters, or 0: means of 2^octave samples are compared at 2^(octave + variant) apart. */
     uint8_t octave, variant;
     float level;

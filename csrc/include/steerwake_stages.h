@@ -124,7 +124,7 @@ typedef struct sw_channel {
     double sum;
     float value, suspect;
     uint32_t count, count_in_last_step;
-    int32_t interval; /* between the latest two samples */
+    int32_t interval;                   /* between the latest two samples */
     bool updated, updated_in_last_step; /* a sample differed from the one before */
     uint32_t impossible, spikes;
 } sw_channel;
@@ -170,6 +170,30 @@ void sw_monitor_measures(const sw_monitor *monitor, float *measures);
 bool sw_monitor_pedals_idle(const sw_monitor *monitor);
 
 /* ---- Stage: windows to features ---- */
+
+/* The IDs that the kernels share with their families. A family's other IDs stay in its own file. */
+enum {
+    SW_ENERGY_ENTROPY = 0,
+    SW_SCALE_ENTROPY = 1, /* 8 bands, lowest first */
+    SW_SINGULAR_ENTROPY = 9,
+    SW_MOMENTS = 10,      /* 7 of them */
+    SW_RATE_MOMENTS = 17, /* the same 7 */
+    SW_PRESSES = 24,
+    SW_EXCURSIONS = 25,
+    SW_BURSTINESS = 26
+};
+
+enum { SW_WINDOW_FEATURES = 17 };
+
+/* NULL for an unknown ID. */
+const char *sw_feature_name(int feature);
+/* The first feature version that has the input's signal and its feature, or 0 if none has. */
+int sw_input_version(const sw_input *input);
+int sw_newest_feature_version(void);
+
+/* The model's inputs for made-up windows that are the same on every CPU. Call it only before the
+ * first sample, as it uses the monitor's memory. */
+const float *sw_monitor_test_features(sw_monitor *monitor);
 
 /* [count][samples] to [count][SW_WINDOW_FEATURES]. Scratch is counted in floats. */
 size_t sw_features_scratch(int samples);

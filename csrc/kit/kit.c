@@ -2,13 +2,16 @@
 
 #include "internal.h"
 
-static bool features_are_right(const sw_kernels *kernels, void *memory) {
-    float features[SW_WINDOW_FEATURES];
-    if (sw_window_features(kernels, sw_kit_test_window, 1, SW_MIN_WINDOW, features,
-                           sw_align(memory)) != SW_OK)
-        return false;
-    for (int i = 0; i < SW_WINDOW_FEATURES; i++)
-        if (!(fabsf(features[i] - sw_kit_test_features[i]) < 2e-3f)) return false;
+#define TOLERANCE 2e-3f
+
+/* Whether this CPU and compiler get the model's own inputs as the build machine did. */
+static bool features_are_right(sw_monitor *monitor, int inputs) {
+    const float *features = sw_monitor_test_features(monitor);
+    for (int i = 0; i < inputs; i++) {
+        float expected = sw_kit_test_features[i];
+        if (!(fabsf(features[i] - expected) <= TOLERANCE * fmaxf(1.0f, fabsf(expected))))
+            return false;
+    }
     return true;
 }
 
@@ -16,7 +19,9 @@ sw_status sw_kit_start(sw_monitor **monitor, void *memory, const sw_options *opt
     sw_model model;
     *monitor = NULL;
     sw_status status = sw_model_open(&model, sw_kit_image, SW_KIT_IMAGE_BYTES);
-    if (status != SW_OK) return status;
-    if (!features_are_right(model.kernels, memory)) return SW_SELF_TEST_FAILED;
-    return sw_monitor_init(monitor, memory, SW_KIT_MONITOR_BYTES, &model, options);
+    if (status == SW_OK)
+        status = sw_monitor_init(monitor, memory, SW_KIT_MONITOR_BYTES, &model, options);
+    if (status != SW_OK || features_are_right(*monitor, model.header->inputs)) return status;
+    *monitor = NULL;
+    return SW_SELF_TEST_FAILED;
 }

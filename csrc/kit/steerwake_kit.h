@@ -19,8 +19,8 @@ extern const sw_options sw_kit_options;
  * a monitor in `memory`, which has SW_KIT_MONITOR_BYTES and must outlive it. */
 sw_status sw_kit_start(sw_monitor **monitor, void *memory, const sw_options *options);
 
-/* What the build machine computed for a window, for that check. */
-extern const float sw_kit_test_window[SW_MIN_WINDOW], sw_kit_test_features[SW_WINDOW_FEATURES];
+/* The model's inputs, as the build machine computed them for made-up windows, for that check. */
+extern const float sw_kit_test_features[];
 
 #ifdef __cplusplus
 }

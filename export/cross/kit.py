@@ -12,7 +12,8 @@ from steerwake import csrc
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.native import ffi, lib
 from steerwake.core.signals import SIGNALS
-from steerwake.edge import Model, window_features
+from steerwake.edge import Model
+from steerwake.edge.core_monitor import CoreMonitor
 from steerwake.export.cross.compiler import Target
 
 CSRC = Path(csrc.__file__).parent
@@ -47,8 +48,10 @@ def _initialiser(value: Any) -> str:
     return f"{{{', '.join(fields)}}}"
 
 
-def _data(image: bytes, table: DecodeTable) -> str:
-    window = np.sin(np.arange(lib.SW_MIN_WINDOW) ** 2 / 9).astype(np.float32)
+def _data(model: Model | None, table: DecodeTable) -> str:
+    # C has no empty arrays.
+    image = model.image.content if model else bytes(4)
+    test_features = CoreMonitor(model.image, ()).test_features() if model else [0.0]
     rules = "".join(f"    /* {SIGNALS[r.signal]} */\n    {_initialiser(r)},\n" for r in table.rules)
     return "\n".join(
         [
@@ -59,13 +62,10 @@ def _data(image: bytes, table: DecodeTable) -> str:
                 [".rules = rules", f".rule_count = {len(table.rules)}", ".queue = SW_KIT_QUEUE"],
             ),
             _array("const char *const sw_kit_buses[]", [*map(_string, table.buses), "NULL"]),
-            _array("const float sw_kit_test_window[]", (f"{x:.8e}f" for x in window)),
-            _array(
-                "const float sw_kit_test_features[]", (f"{x:.8e}f" for x in window_features(window))
-            ),
+            _array("const float sw_kit_test_features[]", (f"{x:.8e}f" for x in test_features)),
             _array(
                 "const uint32_t sw_kit_image[]",
-                map("0x{:08x}".format, np.frombuffer(image or bytes(4), "<u4")),
+                map("0x{:08x}".format, np.frombuffer(image, "<u4")),
             ),
         ]
     )
@@ -92,7 +92,7 @@ def write_kit(folder: Path, target: Target, model: Model | None, table: DecodeTa
     sizes = {"IMAGE_BYTES": len(image), "MONITOR_BYTES": size or 1, "QUEUE": QUEUE}
     defines = "".join(f"#define SW_KIT_{name} {value}\n" for name, value in sizes.items())
     (folder / "include/steerwake_sizes.h").write_text(_HEADING + defines)
-    (folder / "src/kit_data.c").write_text(_data(image, table))
+    (folder / "src/kit_data.c").write_text(_data(model, table))
     if target.gcc_flags:
         (folder / "toolchain.cmake").write_text(
             "set(CMAKE_SYSTEM_NAME Generic)\n"

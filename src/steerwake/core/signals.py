@@ -1,18 +1,32 @@
-"""The signals, their units, and the names that people give them."""
+"""The signals: one row each, with their units and the names that people give them.
+
+What the C core needs of a signal is in csrc/signals.c, and is read from there.
+"""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from steerwake.core.native import lib, text
 
-_FACTS = [lib.sw_facts_of(index) for index in range(lib.SW_SIGNALS)]
-SIGNALS = tuple(text(facts.name) for facts in _FACTS)
-ANALOG = tuple(text(facts.name) for facts in _FACTS if facts.kind == lib.SW_ANALOG)
-STEERING_SIDE = tuple(text(facts.name) for facts in _FACTS if facts.side == lib.SW_STEERING_SIDE)
-PEDAL_SIDE = tuple(text(facts.name) for facts in _FACTS if facts.side == lib.SW_PEDAL_SIDE)
-LEVELS = tuple(text(lib.sw_level_name(index)) for index in range(lib.SW_MAX_LEVELS))
+# Spellings of a unit, and its size in ours, which comes first.
+Units = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What only the host needs to know of a signal."""
+
+    aliases: str  # column names, between spaces
+    units: Units = field(default_factory=dict)  # a switch has none
+    # The smallest excursion: about a sensor's resolution, and no multiple of a usual one, so that
+    # no movement ties with it.
+    smallest_move: float = 0.0
+    # A pattern for its "message.signal" in a DBC, without letter case and punctuation.
+    in_a_dbc: str | None = None
+
 
 _GRAVITY = 9.80665
 _DEGREES = math.degrees(1)
@@ -22,9 +36,77 @@ _ACCELERATION = {
     "mg": _GRAVITY / 1000,
     "ft/s^2": 0.3048,
 }
-# Spellings of a unit, and its size in ours, which comes first.
-_UNITS = {
-    "time": {
+
+FACTS = {
+    "steering_angle": Facts(
+        aliases="steering steer steer_angle steering_wheel_angle steer_wheel_angle swa "
+        "steering_wheel_ang lenkwinkel lenkradwinkel",
+        units={"deg ° o degree degrees grad": 1.0, "rad radian radians": _DEGREES},
+        smallest_move=0.131,
+        in_a_dbc=r"(steer|lenk|sas|swa).*(ang|winkel)[^.]*$|\.swa",
+    ),
+    "speed": Facts(
+        aliases="vehicle_speed veh_speed velocity car_speed gps_speed wheel_based_vehicle_speed "
+        "geschwindigkeit",
+        units={
+            "km/h kph kmph km/hr": 1.0,
+            "mph mi/h": 1.609344,
+            "m/s mps m/sec ms-1": 3.6,
+            "kn kt knots": 1.852,
+        },
+        smallest_move=0.131,
+        in_a_dbc=r"\..*(speed|spd|veloc|geschw)",
+    ),
+    "throttle": Facts(
+        aliases="throttle_position throttle_pos throttle_pedal accelerator accelerator_pedal gas "
+        "gas_pedal pedal pedal_position accel_pedal accelerator_position "
+        "accelerator_pedal_position accelerator_pedal_position_1",
+        units={"% percent pct perc": 1.0, "fraction ratio 0-1": 100.0},
+        smallest_move=0.37,
+        in_a_dbc=r"\..*(gas|throttle|acc.*ped|pedal)",
+    ),
+    "accel_long": Facts(
+        aliases="ax accel_x acc_x acceleration_x long_accel long_acc acc_long accel_longitudinal "
+        "longitudinal_accel longitudinal_acceleration acceleration_longitudinal long_acceleration",
+        units=_ACCELERATION,
+        smallest_move=0.0263,
+        in_a_dbc=r"\..*(acc.*(x$|lon)|lon.*acc)|\.ax$",
+    ),
+    "accel_lat": Facts(
+        aliases="ay accel_y acc_y acceleration_y lat_accel lat_acc acc_lat accel_lateral "
+        "lateral_accel lateral_acceleration acceleration_lateral lat_acceleration",
+        units=_ACCELERATION,
+        smallest_move=0.0263,
+        in_a_dbc=r"\..*(acc.*(y$|lat)|lat.*acc)|\.ay$",
+    ),
+    "yaw_rate": Facts(
+        aliases="yaw_velocity yaw_speed gyro_z gierrate",
+        units={
+            "deg/s °/s o/s dps degps deg/sec °/sec degree/s degrees/s degrees/second grad/s": 1.0,
+            "rad/s radps rad/sec radians/s": _DEGREES,
+        },
+        smallest_move=0.0657,
+        in_a_dbc=r"\..*(yaw|gier)",
+    ),
+    "brake": Facts(
+        aliases="brake_pressed brake_switch brake_pedal brake_on braking",
+        in_a_dbc=r"\.(.*brake(pedal)?(pressed|switch|on|applied)|driverbraking)$",
+    ),
+    "turn_signal": Facts(aliases="turn_signals blinker blinkers indicator turn_indicator"),
+    "lane_assist": Facts(
+        aliases="lka lkas lka_active lkas_active lane_keeping lane_keep_assist steer_request",
+        in_a_dbc=r"\.(steerrequest|lkas?(active|request)|lanekeep.*active)$",
+    ),
+    "cruise": Facts(
+        aliases="cruise_control cruise_active cruise_control_active acc_active",
+        in_a_dbc=r"\.cruise(control)?active$",
+    ),
+}
+
+_TIME = Facts(
+    aliases="t timestamp timestamps datetime date_time elapsed elapsed_time time_elapsed utc "
+    "utc_time unix_time epoch ts seconds zeit",
+    units={
         "s sec secs second seconds": 1.0,
         "ms msec millis milliseconds": 1e-3,
         "us μs usec micros microseconds": 1e-6,
@@ -33,42 +115,16 @@ _UNITS = {
         "h hours": 3600.0,
         "days": 86400.0,
     },
-    "steering_angle": {"deg ° o degree degrees grad": 1.0, "rad radian radians": _DEGREES},
-    "speed": {
-        "km/h kph kmph km/hr": 1.0,
-        "mph mi/h": 1.609344,
-        "m/s mps m/sec ms-1": 3.6,
-        "kn kt knots": 1.852,
-    },
-    "throttle": {"% percent pct perc": 1.0, "fraction ratio 0-1": 100.0},
-    "accel_long": _ACCELERATION,
-    "accel_lat": _ACCELERATION,
-    "yaw_rate": {
-        "deg/s °/s o/s dps degps deg/sec °/sec degree/s degrees/s degrees/second grad/s": 1.0,
-        "rad/s radps rad/sec radians/s": _DEGREES,
-    },
-}
+)
+_COLUMNS = {"time": _TIME} | FACTS
 
-_ALIASES = {
-    "time": "t timestamp timestamps datetime date_time elapsed elapsed_time time_elapsed utc "
-    "utc_time unix_time epoch ts seconds zeit",
-    "steering_angle": "steering steer steer_angle steering_wheel_angle steer_wheel_angle swa "
-    "steering_wheel_ang lenkwinkel lenkradwinkel",
-    "speed": "vehicle_speed veh_speed velocity car_speed gps_speed wheel_based_vehicle_speed "
-    "geschwindigkeit",
-    "throttle": "throttle_position throttle_pos throttle_pedal accelerator accelerator_pedal gas "
-    "gas_pedal pedal pedal_position accel_pedal accelerator_position accelerator_pedal_position "
-    "accelerator_pedal_position_1",
-    "accel_long": "ax accel_x acc_x acceleration_x long_accel long_acc acc_long accel_longitudinal "
-    "longitudinal_accel longitudinal_acceleration acceleration_longitudinal long_acceleration",
-    "accel_lat": "ay accel_y acc_y acceleration_y lat_accel lat_acc acc_lat accel_lateral "
-    "lateral_accel lateral_acceleration acceleration_lateral lat_acceleration",
-    "yaw_rate": "yaw_velocity yaw_speed gyro_z gierrate",
-    "brake": "brake_pressed brake_switch brake_pedal brake_on braking",
-    "turn_signal": "turn_signals blinker blinkers indicator turn_indicator",
-    "lane_assist": "lka lkas lka_active lkas_active lane_keeping lane_keep_assist steer_request",
-    "cruise": "cruise_control cruise_active cruise_control_active acc_active",
-}
+_IN_CORE = {text(row.name): row for row in map(lib.sw_facts_of, range(lib.SW_SIGNALS))}
+SIGNALS = tuple(_IN_CORE)  # by ID
+ANALOG = tuple(name for name, row in _IN_CORE.items() if row.kind == lib.SW_ANALOG)
+PEDAL_SIDE = tuple(name for name, row in _IN_CORE.items() if row.side == lib.SW_PEDAL_SIDE)
+# The values that are physically possible.
+LIMITS = {name: (_IN_CORE[name].least, _IN_CORE[name].most) for name in ANALOG}
+LEVELS = tuple(text(lib.sw_level_name(index)) for index in range(lib.SW_MAX_LEVELS))
 
 
 def folded(text: str) -> str:
@@ -85,20 +141,21 @@ def _squash_unit(unit: str) -> str:
     return re.sub(r"[\s_^*·./()\[\]]|per(?!c)", "", folded(unit))
 
 
-_FACTORS = {
-    signal: {_squash_unit(name): size for names, size in units.items() for name in names.split()}
-    for signal, units in _UNITS.items()
-}
+def _factors(units: Units) -> dict[str, float]:
+    return {_squash_unit(name): size for names, size in units.items() for name in names.split()}
+
+
+_FACTORS = {signal: _factors(facts.units) for signal, facts in _COLUMNS.items() if facts.units}
 _BY_ALIAS = {
     squash(alias): signal
-    for signal, aliases in _ALIASES.items()
-    for alias in (signal, *aliases.split())
+    for signal, facts in _COLUMNS.items()
+    for alias in (signal, *facts.aliases.split())
 }
 
 
 def units_of(signal: str) -> list[str]:
     """The usual spelling of each unit that the signal can come in, ours first."""
-    return [names.split()[0] for names in _UNITS.get(signal, ())]
+    return [names.split()[0] for names in _COLUMNS[signal].units]
 
 
 def unit_factor(signal: str, unit: str) -> float | None:
