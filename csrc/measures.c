@@ -5,6 +5,7 @@
 #define FEWEST_SECONDS 20.0f
 #define SMOOTHING_SECONDS 0.4f
 #define TREND_SECONDS 1.5f
+#define CLEAR_AGREEMENT 0.7f
 /* A row is late if its newest sample is older than this many grid steps. Jitter stays under it. */
 #define LATE_STEPS 1.5f
 
@@ -116,8 +117,10 @@ void sw_measures_observe(sw_measures *measures, const sw_grid *grid, const sw_ro
     }
 }
 
-static bool has_gain(const sw_measures *measures, const sw_witness *witness) {
-    if (!witness) return false;
+static bool has_gain(const sw_measures *measures, const sw_products *products,
+                     const sw_witness *witness) {
+    /* Where noise outweighs the movement, the gain would be that of the noise. */
+    if (!witness || !(sw_agreement(products) > CLEAR_AGREEMENT)) return false;
     bool speed_is_known = !isnan(measures->of[SW_SPEED].previous);
     return witness->relation == SW_PROPORTIONAL ||
            (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && speed_is_known &&
@@ -137,7 +140,8 @@ float sw_measured(const sw_measures *measures, sw_signal signal, sw_measure meas
     case SW_CONTINUITY: return own->continued_changes / own->changes;
     case SW_ROUGHNESS: return root_roughness * root_roughness;
     case SW_AGREEMENT: return witness ? sw_agreement(&own->with_witness) : NAN;
-    case SW_GAIN: return has_gain(measures, witness) ? sw_gain(&own->with_witness) : NAN;
+    case SW_GAIN:
+        return has_gain(measures, &own->with_witness, witness) ? sw_gain(&own->with_witness) : NAN;
     default: return NAN;
     }
 }

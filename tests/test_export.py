@@ -118,7 +118,7 @@ def test_a_cut_off_or_altered_file_is_refused(trained, suffix):
 def test_a_newer_version_is_refused(trained, suffix, version_at):
     content = content_of(trained, suffix)
     image = bytearray(content if suffix == "swb" else envelope.unseal(content, "m"))
-    image[version_at] += 1
+    image[version_at] += 10
     newer = bytes(image) if suffix == "swb" else envelope.seal(envelope.envelope(bytes(image)))
     with pytest.raises(InputError, match="newer version; upgrade"):
         load_bytes(newer, Path(f"m.{suffix}"))

@@ -22,7 +22,7 @@ _ALWAYS_NEW = 0.97  # of the rate: so noisy that a value which repeats shows a s
 _CONTINUITY_SHARE = 0.7
 _SMOOTHER, _ROUGHER = 1.25, 1.65
 _WEAKER, _STRONGER = 1.2, 1.4  # of the gain. Too weak a signal reads as awake
-_AGREEMENT_SHARE, _MORE_DISAGREEMENT = 0.55, 2.5
+_AGREEMENT_SHARE, _MORE_DISAGREEMENT = 0.5, 2.5
 # Under these, training saw too little of the property for its absence to mean anything.
 _CLEAR_CONTINUITY, _CLEAR_AGREEMENT = 0.3, 0.3
 
@@ -77,9 +77,11 @@ def _ranges(as_logged: Floats, altered: Floats | None) -> dict[Measure, Range]:
         usual = least[Measure.AGREEMENT]
         bound = max(_AGREEMENT_SHARE * usual, 1 - _MORE_DISAGREEMENT * (1 - usual))
         ranges[Measure.AGREEMENT] = bound, math.inf
-        if Measure.GAIN in least:
-            lowest, highest = least[Measure.GAIN], most[Measure.GAIN]
-            ranges[Measure.GAIN] = lowest / _WEAKER, highest * _STRONGER
+    if Measure.GAIN in least:
+        lowest, highest = least[Measure.GAIN], most[Measure.GAIN]
+        # The more the training vehicles differ, the more the next one may.
+        spread = (highest / lowest) ** (1 / 3)
+        ranges[Measure.GAIN] = lowest / max(_WEAKER, spread), highest * max(_STRONGER, spread)
     return ranges
 
 

@@ -47,7 +47,7 @@ class Lesson:
         scaling = Scaling.fit(dataset)
         teacher = None
         if recipe.imitates_teacher:
-            teacher = Teacher.fit(dataset, scaling, recipe.masks_pedals)
+            teacher = Teacher.fit(dataset, scaling, recipe)
         return cls(dataset, scaling, teacher, recipe.masks_pedals)
 
     def updates(self, candidate: Candidate, longest_epoch: int) -> int:

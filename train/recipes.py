@@ -14,6 +14,7 @@ class Recipe:
     name: str
     motion_features: bool = False  # in place of the paper's
     varies_sensors: bool = False  # half of the examples are as other sensors would give them
+    sensor_shift: float = 0.0  # how many times over the teacher is shown that difference, at most
     least_share_kept: float = 0.0  # of the features, by selection
     imitates_teacher: bool = False  # and not the labels
     cost_of_doubling: float = 0.0  # the share of its error that the search adds to a larger network
@@ -39,6 +40,8 @@ RECIPES = {
         "default",
         motion_features=True,
         varies_sensors=True,
+        # Over 1, to reach the sensors at the edge of what the monitor accepts.
+        sensor_shift=4,
         # Few drivers make a small subset look better than it is on the next one.
         least_share_kept=2 / 3,
         imitates_teacher=True,

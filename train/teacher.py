@@ -1,6 +1,6 @@
 """What is fitted before a network: the scaling, and a linear model for it to imitate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -9,13 +9,16 @@ from sklearn.linear_model import LogisticRegression
 from steerwake.core.native import Floats
 from steerwake.edge.network import INPUT_LIMIT
 from steerwake.train.dataset import Dataset, filled, pedal_inputs
+from steerwake.train.recipes import Recipe
+from steerwake.train.splits import balancing_weights, folds_of
 
 MASKED_SHARE = 0.5  # of the examples, in which the pedal side tells nothing
 _MOST_ROWS = 8000
-_SENSOR_SHIFT = 4  # over 1, to reach the sensors at the edge of what the monitor accepts
-_STRENGTH = (
-    100.0  # scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it
-)
+_ROWS_TO_CHOOSE_ON = 1500
+_SHIFT_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)
+_ERROR_WORTH_PAYING = 0.005  # squared levels
+# scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it.
+_STRENGTH = 100.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Teacher:
     bias: Floats
 
     @classmethod
-    def fit(cls, dataset: Dataset, scaling: Scaling, masks_pedals: bool) -> "Teacher":
+    def fit(cls, dataset: Dataset, scaling: Scaling, recipe: Recipe) -> "Teacher":
         rows = dataset.thinned(_MOST_ROWS)
         model = LogisticRegression(C=_STRENGTH / len(rows), class_weight="balanced", max_iter=1000)
         rng = np.random.default_rng(0)
@@ -60,8 +63,8 @@ class Teacher:
         if len(dataset.features) > 1:
             # Either way, so that the weights avoid what other sensors alter.
             shifts = scaling(rows.last_windows(1)) - scaling(rows.last_windows(0))
-            means += _SENSOR_SHIFT * rng.choice([-1, 1], (len(rows), 1)) * shifts
-        if masks_pedals:
+            means += recipe.sensor_shift * rng.choice([-1, 1], (len(rows), 1)) * shifts
+        if recipe.masks_pedals:
             masked = rng.random(len(rows)) < MASKED_SHARE
             means[np.ix_(masked, pedal_inputs(dataset.pipeline))] = 0
         model.fit(means, rows.levels)
@@ -72,3 +75,25 @@ class Teacher:
 
     def __call__(self, means: Floats) -> Floats:
         return np.asarray(softmax(means @ self.weights.T + self.bias, axis=-1))
+
+
+def with_bearable_shift(recipe: Recipe, dataset: Dataset, seed: int) -> Recipe:
+    """The recipe with as much of its sensor shift as costs held-out drivers next to nothing.
+
+    Where the sensors are poor already, other ones would drown the signs of fatigue.
+    """
+    if not recipe.sensor_shift:
+        return recipe
+    recipes = [replace(recipe, sensor_shift=recipe.sensor_shift * share) for share in _SHIFT_SHARES]
+    rows = dataset.thinned(_ROWS_TO_CHOOSE_ON)
+    folds, errors = folds_of(rows, 5, seed).masks, np.zeros(len(recipes))
+    for training, held_out in folds:
+        scaling, levels = Scaling.fit(rows[training]), rows.levels[held_out]
+        means = scaling.means(rows[held_out])
+        for index, each in enumerate(recipes):
+            probabilities = Teacher.fit(rows[training], scaling, each)(means)
+            expected_levels = probabilities @ np.arange(rows.pipeline.levels)
+            errors[index] += (
+                balancing_weights(levels) @ (expected_levels - levels) ** 2 / len(folds)
+            )
+    return recipes[np.argmax(errors <= errors.min() + _ERROR_WORTH_PAYING)]

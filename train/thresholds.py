@@ -37,7 +37,7 @@ def alert_threshold(dataset: Dataset, recipe: Recipe, seed: int) -> float:
         awake = dataset[held_out & (dataset.levels == 0)]
         if len(awake):
             scaling = Scaling.fit(dataset[training])
-            teacher = Teacher.fit(dataset[training], scaling, recipe.masks_pedals)
+            teacher = Teacher.fit(dataset[training], scaling, recipe)
             probabilities = teacher(scaling.means(awake))
             counts += [false_alerts(awake, probabilities, threshold) for threshold in _THRESHOLDS]
             hours += len(awake) * dataset.pipeline.hop / dataset.pipeline.rate / 3600

@@ -16,6 +16,7 @@ from steerwake.train.recipes import Plan
 from steerwake.train.search import Search
 from steerwake.train.selection import select
 from steerwake.train.splits import folds_of
+from steerwake.train.teacher import with_bearable_shift
 from steerwake.train.thresholds import alert_threshold
 from steerwake.train.workers import Workers
 
@@ -46,6 +47,7 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
         )
     selection = select(sample, plan, workers)
     dataset, sample = (each.with_columns(np.array(selection.kept)) for each in (dataset, sample))
+    plan = replace(plan, recipe=with_bearable_shift(plan.recipe, sample, plan.seed))
     search = Search(sample, plan, workers)
     candidate = search.run()
     fit = fit_final(dataset, candidate, plan)
