@@ -26,13 +26,19 @@ CORE := $(wildcard csrc/*.c csrc/kernels/*.c)
 STRICT := -std=c11 -g -Icsrc/include -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror
 SANITIZE := -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-test-c: build/test_core
+test-c: build/test_core build/test_threads
 	build/test_core
+	setarch -R build/test_threads
 
 build/test_core: $(C_FILES)
 	mkdir -p build
 	$(CC) $(STRICT) -O2 -fsyntax-only csrc/linux/profile.c csrc/linux/text.c csrc/logs/*.c
 	$(CC) $(STRICT) $(SANITIZE) $(CORE) csrc/tests/test_core.c -lm -o $@
+
+# setarch above turns off address randomisation, too much of which crashes older sanitizers.
+build/test_threads: $(C_FILES)
+	mkdir -p build
+	$(CC) -std=c11 -g -O1 -Icsrc/include -DSW_SCALAR_ONLY -fsanitize=thread $(CORE) csrc/tests/test_threads.c -lm -o $@
 
 # Needs clang and its libFuzzer.
 SECONDS ?= 600

@@ -1,48 +1,18 @@
 """Timed driver scenarios, with a model that calls a swing of over 6° fatigue."""
 
 from dataclasses import replace
-from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import pytest
 from models import random_trained, swing_model
 from reference import reference_features
+from scenarios import AWAKE, SLEEPY, Driver, loaded, runs
 
 from steerwake.core.signals import ANALOG
 from steerwake.edge import InputError, Monitor
-from steerwake.edge.backends import load_bytes
 from steerwake.edge.expectations import Expectation, Measure
 from steerwake.edge.features import paper_inputs
-from steerwake.export import convert
 from steerwake.train.simulator import simulate_drive
-
-AWAKE, SLEEPY = 1.0, 6.0  # degrees either way
-
-
-def loaded(trained, suffix="swb"):
-    path = Path(f"model.{suffix}")
-    return load_bytes(convert(trained, path)[0], path)
-
-
-class Driver:
-    def __init__(self, model, **options):
-        self.monitor, self.tick, self.seen = Monitor(model, **options), 0, []
-
-    def drive(self, seconds, swing=AWAKE, **overrides):
-        """Returns its assessments. An override is a value, or a function of time."""
-        first = len(self.seen)
-        for self.tick in range(self.tick + 1, self.tick + 1 + round(seconds * 10)):  # noqa: B020
-            time = (self.tick - 1) / 10
-            angle = swing * np.sin(time * 1.3)
-            values = {"steering_angle": angle, "yaw_rate": 0.4 * angle, "speed": 95.0}
-            values |= {name: v(time) if callable(v) else v for name, v in overrides.items()}
-            self.seen += self.monitor.push(time, values)
-        return self.seen[first:]
-
-
-def runs(assessments, field):
-    return [value for value, _ in groupby(getattr(a, field) for a in assessments)]
 
 
 @pytest.fixture

@@ -181,6 +181,11 @@ static void test_candump(void) {
     CHECK(sw_decode(&decoder, frames, 2, rows) == 1 && rows[0].values[SW_STEERING_ANGLE] == -10.0f);
 }
 
+static void assess_all(sw_monitor *monitor, sw_assessment *last) {
+    while (sw_monitor_assess(monitor, last) == SW_OK) {
+    }
+}
+
 static void test_monitor(const sw_model *model) {
     sw_options options = {.rules = &STEERING, .rule_count = 1, .queue = 4};
     size_t size = sw_monitor_size(model, &options);
@@ -212,8 +217,7 @@ static void test_monitor(const sw_model *model) {
     CHECK(near(whole, last.probabilities, LEVELS, 0.0f));
 
     sw_monitor_tick(monitor, frame.time + 2900000);
-    while (sw_monitor_assess(monitor, &last) == SW_OK) {
-    }
+    assess_all(monitor, &last);
     CHECK(last.state == SW_DEGRADED && last.level == -1 && isnan(last.score) &&
           last.alert == SW_ADVISORY);
 
@@ -221,8 +225,55 @@ static void test_monitor(const sw_model *model) {
         CHECK(sw_monitor_push_sample(monitor, frame.time + 3000000, SW_SPEED, 90.0f) == SW_OK);
     CHECK(sw_monitor_push_frame(monitor, &frame) == SW_QUEUE_FULL &&
           sw_monitor_dropped(monitor) == 1);
+
+    sw_saved_alert saved;
+    sw_monitor_save(monitor, &saved);
+    CHECK(sw_monitor_init(&monitor, memory, size, model, &options) == SW_OK);
+    CHECK(sw_monitor_restore(monitor, &saved, 5000000) == SW_OK);
+    sw_monitor_tick(monitor, 0);
+    assess_all(monitor, &last);
+    sw_monitor_tick(monitor, 200000);
+    assess_all(monitor, &last);
+    CHECK(last.state == SW_WARMING_UP && last.alert == SW_ADVISORY);
     free(scratch);
     free(memory);
+}
+
+/* A main loop that comes round once a second, with a queue for a third of that. */
+static void test_full_queue(const sw_model *model) {
+    sw_options options = {.rules = &STEERING, .rule_count = 1, .queue = 16};
+    size_t size = sw_monitor_size(model, &options);
+    void *memory = malloc(size);
+    sw_monitor *monitor;
+    sw_assessment last = {0};
+    CHECK(sw_monitor_init(&monitor, memory, size, model, &options) == SW_OK);
+    for (sw_frame frame = {.id = 0x25, .length = 2}; frame.time < 60000000; frame.time += 20000) {
+        frame.data[1] = (uint8_t)(40.0f + 30.0f * noise());
+        sw_monitor_push_frame(monitor, &frame);
+        if (frame.time % 1000000 == 0) assess_all(monitor, &last);
+    }
+    CHECK(last.state == SW_DEGRADED && last.reason == SW_FRAMES_DROPPED);
+    CHECK(last.rate < 6.0f && last.alert == SW_NO_ALERT);
+    free(memory);
+}
+
+static void compute_test_features(const sw_model *model, float *features) {
+    size_t size = sw_monitor_size(model, &(sw_options){0});
+    void *memory = malloc(size);
+    sw_monitor *monitor;
+    CHECK(sw_monitor_init(&monitor, memory, size, model, &(sw_options){0}) == SW_OK);
+    memcpy(features, sw_monitor_test_features(monitor), INPUTS * sizeof *features);
+    free(memory);
+}
+
+/* Every family of features but that of switches, against plain C. */
+static void test_inputs(const sw_model *model) {
+    float got[INPUTS], expected[INPUTS];
+    sw_model plain = *model;
+    plain.kernels = scalar_kernels();
+    compute_test_features(&plain, expected);
+    compute_test_features(model, got);
+    CHECK(near(got, expected, INPUTS, 1e-3f) && expected[9] > 0.0f && expected[10] > 0.0f);
 }
 
 int main(void) {
@@ -231,12 +282,14 @@ int main(void) {
     build_model(&built, &model);
     test_damage(&built);
     test_candump();
+    test_full_queue(&model);
     for (int rank = 0; (model.kernels = sw_kernels_at(rank)) != NULL; rank++) {
         printf("kernels: %s\n", sw_kernels_name(model.kernels));
         static const int lengths[] = {32, 33, 47, 100, 255, 256, 1001, 4096};
         for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
             test_features(model.kernels, lengths[i]);
         test_network(&model);
+        test_inputs(&model);
         test_monitor(&model);
     }
     printf("%d passed, %d failed\n", passed, failed);

@@ -1,0 +1,57 @@
+"""The image's tagged sections, and the versions that it is stamped with."""
+
+import struct
+import zlib
+from dataclasses import replace
+
+import pytest
+
+from steerwake.core.errors import InputError
+from steerwake.core.signals import SIGNALS
+from steerwake.edge.expectations import Expectation, Measure
+from steerwake.edge.features import Input, paper_inputs
+from steerwake.edge.image import Image, pack_image
+from steerwake.edge.pipeline import Pipeline
+
+PLAIN = Pipeline(inputs=paper_inputs(["yaw_rate"])[:2])
+SWING = Expectation(SIGNALS.index("yaw_rate"), Measure.SWING, 0.5, 16.0)
+RATE = Expectation(SIGNALS.index("yaw_rate"), Measure.RATE, 9.0, float("inf"))
+TAGGED = replace(PLAIN, expectations=(SWING, RATE), neutral=(1.5, -2.0))
+
+
+def with_crc(image):
+    return image[:12] + struct.pack("<I", zlib.crc32(image[:12] + image[16:])) + image[16:]
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "versions"),
+    [
+        (PLAIN, (1, 1)),
+        (replace(PLAIN, expectations=(SWING,)), (1, 1)),
+        (TAGGED, (2, 1)),
+    ],
+)
+def test_an_image_has_the_lowest_versions_that_it_needs(pipeline, versions):
+    image = pack_image(pipeline)
+    assert struct.unpack_from("<HH", image, 4) == versions
+    assert Image(image, "m").pipeline == pipeline
+
+
+def test_an_unknown_section_is_skipped_only_if_its_tag_allows_that():
+    image = pack_image(TAGGED)
+    optional = Image(with_crc(image.replace(b"NEUT", b"note")), "m")
+    assert optional.pipeline == replace(TAGGED, neutral=())
+    with pytest.raises(InputError, match="newer version"):
+        Image(with_crc(image.replace(b"NEUT", b"NOTE")), "m")
+
+
+def test_an_unknown_measure_is_refused():
+    with pytest.raises(InputError, match="newer version"):
+        Image(pack_image(replace(PLAIN, expectations=(RATE._replace(measure=99),))), "m")
+
+
+@pytest.mark.parametrize("feature", [27, 31, 32, 57, 255])
+def test_an_unknown_feature_is_refused(feature):
+    unknown = Input(SIGNALS.index("yaw_rate"), feature, 1, 0, 0.5)
+    with pytest.raises(InputError, match="damaged"):
+        Image(pack_image(replace(PLAIN, inputs=(*PLAIN.inputs, unknown))), "m")
