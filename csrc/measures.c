@@ -3,6 +3,9 @@
 
 #define MEMORY_SECONDS 30.0f
 #define FEWEST_SECONDS 20.0f
+/* On a straight road, two signals can hardly move together for half a minute. */
+#define RELATION_MEMORY_SECONDS 90.0f
+#define RELATION_FEWEST_SECONDS 45.0f
 #define SMOOTHING_SECONDS 0.4f
 #define TREND_SECONDS 1.5f
 #define CLEAR_AGREEMENT 0.7f
@@ -62,11 +65,16 @@ static void follow_interval(sw_signal_measures *own, float interval) {
     else own->usual_interval = fmaxf(own->usual_interval / factor, interval);
 }
 
+/* Of a signal that is not missing. */
+static bool is_late(const sw_channel *channel, int64_t time, float step) {
+    float age = (float)(int32_t)(time - channel->time) * 1e-6f;
+    return age > LATE_STEPS * step;
+}
+
 static void observe_arrival(sw_signal_measures *own, const sw_channel *channel, int64_t time,
                             float step, float weight) {
-    float age = (float)(int32_t)(time - channel->time) * 1e-6f;
     add_to_mean(&own->samples_a_row, (float)channel->count_in_last_step, weight);
-    add_to_mean(&own->late, age > LATE_STEPS * step, weight);
+    add_to_mean(&own->late, is_late(channel, time, step), weight);
     add_to_mean(&own->updates, channel->updated_in_last_step, weight);
     if (channel->count_in_last_step && channel->interval)
         follow_interval(own, fmaxf((float)channel->interval * 1e-6f, step));
@@ -85,16 +93,19 @@ static void observe_witness(sw_signal_measures *own, const sw_witness *witness, 
                             const float *movements, float speed, float weight) {
     float theirs = movements[witness->signal];
     if (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && !isnan(speed)) theirs *= speed;
-    if (!isnan(theirs)) sw_products_add(&own->with_witness, movement, theirs, weight);
+    if (!isnan(movement + theirs)) sw_products_add(&own->with_witness, movement, theirs, weight);
 }
 
 void sw_measures_observe(sw_measures *measures, const sw_grid *grid, const sw_row *row,
                          bool driving) {
     float step = measures->step, movements[SW_SIGNALS];
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
-        bool steers = sw_signal_table[signal].side == SW_STEERING_SIDE;
-        sw_band *band = &measures->of[signal].band;
-        movements[signal] = steers ? sw_band_pass(band, row->values[signal], step) : NAN;
+        movements[signal] = NAN;
+        if (sw_signal_table[signal].side != SW_STEERING_SIDE) continue;
+        float movement = sw_band_pass(&measures->of[signal].band, row->values[signal], step);
+        /* A value that is only held agrees with nothing. */
+        if (!isnan(movement) && !is_late(&grid->channels[signal], row->time, step))
+            movements[signal] = movement;
     }
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
         if (!sw_is_analog(signal)) continue;
@@ -103,14 +114,14 @@ void sw_measures_observe(sw_measures *measures, const sw_grid *grid, const sw_ro
         float change = isnan(own->previous) ? 0.0f : value - own->previous;
         if (driving && !isnan(value)) {
             /* A plain mean at first, so that it does not start from zero. */
-            own->seconds = fminf(own->seconds + step, MEMORY_SECONDS);
-            float weight = step / own->seconds;
+            own->seconds = fminf(own->seconds + step, RELATION_MEMORY_SECONDS);
+            float weight = step / fminf(own->seconds, MEMORY_SECONDS);
             observe_arrival(own, &grid->channels[signal], row->time, step, weight);
             observe_change(own, change, weight);
             const sw_witness *witness = related_witness(measures, signal);
             if (witness)
                 observe_witness(own, witness, movements[signal], movements, row->values[SW_SPEED],
-                                weight);
+                                step / own->seconds);
         }
         own->previous = value;
         own->previous_change = isnan(value) ? 0.0f : change;
@@ -131,7 +142,8 @@ float sw_measured(const sw_measures *measures, sw_signal signal, sw_measure meas
     const sw_signal_measures *own = &measures->of[signal];
     if (measure == SW_SWING) return own->swing;
     if (own->seconds < FEWEST_SECONDS) return NAN;
-    const sw_witness *witness = related_witness(measures, signal);
+    const sw_witness *witness =
+        own->seconds < RELATION_FEWEST_SECONDS ? NULL : related_witness(measures, signal);
     /* Continuity and roughness are of the rows that change, so a long hold alters neither. */
     float root_roughness = own->root_bends / own->changes;
     switch (measure) {

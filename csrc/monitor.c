@@ -1,6 +1,9 @@
 /* Grid rows to assessments: the states, and the alert to show. docs/monitor.md has the rules. */
 #include "monitor.h"
 
+/* A speed from GPS comes only with the first fix. */
+#define WAIT_FOR_SPEED (30 * SW_SECOND)
+
 static void start_trip(sw_monitor *monitor) {
     const sw_header *header = monitor->model.header;
     /* Hops are placed so that one falls on the row that fills the first window. */
@@ -60,6 +63,7 @@ static void end_hop(sw_monitor *monitor, int64_t time) {
     monitor->trip.current = sw_windows_latest_is_good(monitor);
     if (monitor->trip.current) {
         sw_windows_take(monitor, time);
+        monitor->trip.waited_since_window = 0;
         monitor->dropped_before_last_window = sw_monitor_dropped(monitor);
     }
     sw_trust_end_hop(&monitor->trust, &monitor->model);
@@ -95,28 +99,40 @@ static sw_fault fault_to_report(const sw_monitor *monitor, const sw_row *row, sw
     return sw_trust_scale_fault(&monitor->trust);
 }
 
-/* One interruption costs a window's length of waiting. Twice that is a pattern, and is named. */
+/* A warm-up waits for one window's length. If it waits for longer, it names the cause, and if twice
+ * that passes without any good window, it is no longer a warm-up. */
 static verdict wait_for_windows(sw_monitor *monitor) {
     const sw_header *header = monitor->model.header;
     sw_trip *trip = &monitor->trip;
-    int patience = 2 * (header->window + header->hop);
-    if (trip->current) {
-        if (trip->waited > 0) trip->waited--;
-        bool complete = monitor->windows.count == header->steps;
-        return (verdict){.state = complete ? SW_MONITORING : SW_WARMING_UP};
+    if (trip->current && monitor->windows.count == header->steps) {
+        trip->waited_since_level = 0;
+        return (verdict){.state = SW_MONITORING};
     }
-    if (trip->waited < patience + header->window) trip->waited++;
+    if (!trip->current) {
+        trip->waited_since_window++;
+        trip->waited_since_level++;
+    }
+    uint32_t usual_wait = (uint32_t)(header->window + header->hop);
     sw_reason cause = trip->spoiled_by.reason;
-    if (trip->waited <= patience || cause == SW_NO_REASON) return (verdict){.state = SW_WARMING_UP};
+    if (trip->waited_since_level <= usual_wait) return (verdict){.state = SW_WARMING_UP};
+    if (trip->waited_since_window <= 2 * usual_wait || cause == SW_NO_REASON)
+        return (verdict){SW_WARMING_UP, trip->spoiled_by};
     if (cause == SW_OFTEN_SLOW || cause == SW_OFTEN_ASSISTED) return inactive(cause);
     return (verdict){SW_DEGRADED, trip->spoiled_by};
+}
+
+static bool awaits_first_speed(const sw_monitor *monitor, const sw_row *row) {
+    return missing_signals(monitor, row) == SW_BIT(SW_SPEED) && !monitor->grid.silent &&
+           !(monitor->grid.seen & SW_BIT(SW_SPEED)) &&
+           row->time - monitor->grid.began <= WAIT_FOR_SPEED;
 }
 
 static verdict judge(sw_monitor *monitor, const sw_row *row, sw_fault fault, bool assisted) {
     const sw_travel *travel = &monitor->travel;
     if (travel->standing && isnan(row->values[SW_SPEED])) return inactive(SW_PARKED);
     fault = fault_to_report(monitor, row, fault);
-    if (fault.reason != SW_NO_REASON) return (verdict){SW_DEGRADED, fault};
+    if (fault.reason != SW_NO_REASON)
+        return (verdict){awaits_first_speed(monitor, row) ? SW_WARMING_UP : SW_DEGRADED, fault};
     if (travel->slow) return inactive(SW_LOW_SPEED);
     if (assisted) return inactive(SW_ASSISTED);
     return wait_for_windows(monitor);

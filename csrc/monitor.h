@@ -25,8 +25,8 @@ typedef struct sw_windows {
 typedef struct sw_trip {
     int until_hop;
     bool current; /* the last hop gave a window, and no fault has come since */
-    /* Rows spent waiting for a window, less rows with one, and what last spoiled a window. */
-    int waited;
+    /* Rows spent waiting for a good window, and what last spoiled one. */
+    uint32_t waited_since_window, waited_since_level;
     sw_fault spoiled_by;
     /* What the last assessment said. */
     bool has_reported;

@@ -197,15 +197,12 @@ def assisted_now_and_then(drive):
 
 
 @pytest.mark.parametrize(
-    ("change", "state", "cause"),
-    [
-        (without_yaw_now_and_then, "degraded", "yaw_rate"),
-        (assisted_now_and_then, "inactive", "lane assist"),
-    ],
+    ("change", "cause"),
+    [(without_yaw_now_and_then, "yaw_rate"), (assisted_now_and_then, "lane assist")],
 )
-def test_a_warm_up_that_cannot_finish_names_its_cause(any_model, unseen, change, state, cause):
+def test_a_warm_up_that_cannot_finish_names_its_cause(any_model, unseen, change, cause):
     drive = deepcopy(unseen[0])
     change(drive)
-    seen = settled(any_model, drive)
-    assert runs(seen, "state") == [state]
-    assert all(a.reason.startswith(cause) for a in seen)
+    without_a_level = [a for a in settled(any_model, drive) if not a.level]
+    assert len(without_a_level) > 300
+    assert {(a.reason or "")[: len(cause)] for a in without_a_level} == {cause}

@@ -159,7 +159,10 @@ def test_a_simulated_model_alerts_only_where_that_is_allowed(caplog):
 def test_without_speed_there_is_no_gate_and_a_notice(swing, caplog):
     assert Driver(swing).drive(130, speed=None)[-1].state == "monitoring"
     assert "no speed gate" in caplog.text
-    assert Driver(swing, signals=["speed"]).drive(130, speed=None)[-1].state == "degraded"
+    waiting = Driver(swing, signals=["speed"]).drive(130, speed=None)
+    assert runs(waiting, "state") == ["warming_up", "degraded"]
+    assert next(a.time for a in waiting if a.state == "degraded") == pytest.approx(30.1)
+    assert {a.reason for a in waiting if a.time > 3} == {"speed is missing"}
 
 
 @pytest.mark.parametrize(

@@ -66,9 +66,9 @@ size_t sw_reason_text(const sw_assessment *assessment, char *text, size_t size) 
     put(&out, sw_reason_name(assessment->reason));
     if (!isnan(assessment->rate)) {
         put(&out, ": ");
-        put_rounded(&out, assessment->rate, 1);
+        put_rounded(&out, assessment->rate, 2);
         put(&out, " Hz, where ");
-        put_rounded(&out, assessment->needed_rate, 1);
+        put_rounded(&out, assessment->needed_rate, 2);
         put(&out, " Hz is needed");
     }
     return out.length;
