@@ -50,10 +50,10 @@ static void add_row(sw_monitor *monitor, const sw_row *row, sw_fault fault, bool
     if (fault.reason != SW_NO_REASON) {
         trip->current = false;
         trip->spoiled_by = fault;
-        if (fault.reason == SW_MISSING) trip->spoiled_by.reason = SW_OFTEN_MISSING;
+        if (fault.reason == SW_MISSING) trip->spoiled_by.reason = SW_WAS_MISSING;
     } else if (assisted || monitor->travel.slow) {
         cost = assisted ? SW_COST_OF_ASSISTED : SW_COST_OF_SLOW;
-        trip->spoiled_by = (sw_fault){.reason = assisted ? SW_OFTEN_ASSISTED : SW_OFTEN_SLOW};
+        trip->spoiled_by = (sw_fault){.reason = assisted ? SW_WAS_ASSISTED : SW_WAS_SLOW};
     }
     sw_windows_add_row(monitor, row, fault.reason == SW_NO_REASON, cost);
 }
@@ -99,8 +99,8 @@ static sw_fault fault_to_report(const sw_monitor *monitor, const sw_row *row, sw
     return sw_trust_scale_fault(&monitor->trust);
 }
 
-/* A warm-up waits for one window's length. If it waits for longer, it names the cause, and if twice
- * that passes without any good window, it is no longer a warm-up. */
+/* A warm-up waits for one window's length. If it waits for longer, or interrupts the levels, it
+ * names the cause, and if twice that passes without any good window, it is no longer a warm-up. */
 static verdict wait_for_windows(sw_monitor *monitor) {
     const sw_header *header = monitor->model.header;
     sw_trip *trip = &monitor->trip;
@@ -114,10 +114,12 @@ static verdict wait_for_windows(sw_monitor *monitor) {
     }
     uint32_t usual_wait = (uint32_t)(header->window + header->hop);
     sw_reason cause = trip->spoiled_by.reason;
-    if (trip->waited_since_level <= usual_wait) return (verdict){.state = SW_WARMING_UP};
+    bool interrupted = monitor->windows.count == header->steps;
+    if (!interrupted && trip->waited_since_level <= usual_wait)
+        return (verdict){.state = SW_WARMING_UP};
     if (trip->waited_since_window <= 2 * usual_wait || cause == SW_NO_REASON)
         return (verdict){SW_WARMING_UP, trip->spoiled_by};
-    if (cause == SW_OFTEN_SLOW || cause == SW_OFTEN_ASSISTED) return inactive(cause);
+    if (cause == SW_WAS_SLOW || cause == SW_WAS_ASSISTED) return inactive(cause);
     return (verdict){SW_DEGRADED, trip->spoiled_by};
 }
 

@@ -58,9 +58,9 @@ const char *sw_reason_name(sw_reason reason) {
     case SW_TOO_ROUGH: return "is noisier than in training; check the sensor, and its unit";
     case SW_DISAGREES:
         return "disagrees with the other motion signals; check their sources and units";
-    case SW_OFTEN_MISSING: return "is missing too often";
-    case SW_OFTEN_SLOW: return "speed is under 50 km/h too often";
-    case SW_OFTEN_ASSISTED: return "lane assist is steering too often";
+    case SW_WAS_MISSING: return "has been missing";
+    case SW_WAS_SLOW: return "speed has been under 50 km/h";
+    case SW_WAS_ASSISTED: return "lane assist has been steering";
     }
     return "unknown";
 }
@@ -73,8 +73,8 @@ bool sw_reason_has_signal(sw_reason reason) {
     case SW_NETWORK_FAILED:
     case SW_PARKED:
     case SW_ALL_FROZEN:
-    case SW_OFTEN_SLOW:
-    case SW_OFTEN_ASSISTED: return false;
+    case SW_WAS_SLOW:
+    case SW_WAS_ASSISTED: return false;
     default: return true;
     }
 }

@@ -11,7 +11,10 @@ from steerwake.edge.pipeline import Pipeline
 
 # A gap may be a step of the clock, and one of years must not outweigh all the driving.
 _MOST_CHARGED_GAP_SECONDS = 3600
-_SLOW_REASONS = {text(lib.sw_reason_name(reason)) for reason in (lib.SW_LOW_SPEED, lib.SW_PARKED)}
+_SLOW_REASONS = {
+    text(lib.sw_reason_name(reason))
+    for reason in (lib.SW_LOW_SPEED, lib.SW_WAS_SLOW, lib.SW_PARKED)
+}
 _GAP = "the log has a gap"
 
 

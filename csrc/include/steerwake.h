@@ -207,9 +207,9 @@ typedef enum sw_reason {
     SW_TOO_SMOOTH,
     SW_TOO_ROUGH,
     SW_DISAGREES,
-    SW_OFTEN_MISSING,
-    SW_OFTEN_SLOW,
-    SW_OFTEN_ASSISTED
+    SW_WAS_MISSING,
+    SW_WAS_SLOW,
+    SW_WAS_ASSISTED
 } sw_reason;
 
 const char *sw_state_name(sw_state state);
