@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from arm import firmware, instruction_counts, on_board, write_model_and_log
+from arm import firmware, instruction_counts, replay_on_board, write_model_and_log
 from timing import command
 
 if __name__ == "__main__":
@@ -19,6 +19,7 @@ if __name__ == "__main__":
                 f"| {job} | {scalar:,} | {neon:,} ({scalar / neon:.1f}×) "
                 f"| {dot:,} ({scalar / dot:.1f}×) |"
             )
-        costs = on_board("cortex-m4", firmware(folder / "cortex-m4/kit", "replay_bare"), folder)
-        print("Cortex-M4F: a push {}, an assessment {}, stack seen {}".format(*costs.split()[-3:]))
+        program = firmware(folder / "cortex-m4/kit", "replay_bare")
+        _, costs = replay_on_board("cortex-m4", program, folder)
+        print(f"Cortex-M4F, as seen with GCC: {costs}")
         print((folder / "cortex-m4/footprint.json").read_text())

@@ -1,5 +1,6 @@
 """Building for ARM and running there, under QEMU. It counts instructions, and times nothing."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -14,14 +15,18 @@ from steerwake.export.cross.compiler import TARGETS, Compiler
 from steerwake.export.cross.kit import CSRC
 from steerwake.train.simulator import simulate_drive
 
+ARM_PYTHON = Path(__file__).parents[1] / "build/arm-python"
 BOARDS = {"cortex-m4": "mps2-an386", "cortex-m7": "mps2-an500"}
 
 
 def needs(*programs):
-    """Skips without a system package, but in CI, which installs them all."""
+    """Skips the test if a program is missing. CI installs them all, so there it fails."""
     for program in programs:
-        if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        if shutil.which(program):
+            continue
+        if os.environ.get("CI"):
+            pytest.fail(f"{program} is not installed")
+        pytest.skip(f"{program} is not installed")
 
 
 def run(*command, **options):
@@ -71,11 +76,30 @@ endforeach()
     return project / "build" / main
 
 
+def replay_firmware_by_clang(target, kit):
+    """replay_bare over the objects that the footprint is read from, with GCC's C library."""
+    work = kit.parent / "clang"
+    compiler = Compiler(TARGETS[target].static_triple, TARGETS[target].cpu, work, [kit / "include"])
+    objects = compiler.objects(sorted(kit.glob("src/**/*.c")))
+    sources = [CSRC / "tests/replay_bare.c", CSRC / "tests/mps2.c"]
+    # Clang gave every enum four bytes, and bare-metal GCC would not.
+    flags = [*TARGETS[target].gcc_flags.split(), "-fno-short-enums", f"-I{kit}/include"]
+    linking = ["--specs=rdimon.specs", "-Wl,--section-start=.vectors=0", "-lm"]
+    run("arm-none-eabi-gcc", *flags, *sources, *objects, *linking, "-o", work / "replay_bare")
+    return work / "replay_bare"
+
+
 def on_board(target, program, folder):
     machine = ("-M", BOARDS[target], "-nographic", "-semihosting", "-icount", "shift=0")
     return run(
         "qemu-system-arm", *machine, "-kernel", program, cwd=folder, stdin=subprocess.DEVNULL
     )
+
+
+def replay_on_board(target, program, folder):
+    """Runs replay_bare. Returns the words of each assessment, and the costs by name."""
+    *assessments, costs = on_board(target, program, folder).splitlines()
+    return [line.split() for line in assessments], json.loads(costs)
 
 
 def instruction_counts(kit):
@@ -86,18 +110,17 @@ def instruction_counts(kit):
     vector = compile_for("aarch64", kit, "count")
 
     def count(program, cpu, signals):
-        totals = []
-        for rounds in (0, 1):
+        def traced(rounds):
             trace = f"qemu-aarch64 -cpu {cpu} -singlestep -d exec,nochain"
             trace += f" {program} {rounds} 0 {signals}"
-            totals.append(
-                int(run("bash", "-o", "pipefail", "-c", f"{trace} 2>&1 | grep -c ^Trace"))
-            )
-        return totals[1] - totals[0]
+            return int(run("bash", "-o", "pipefail", "-c", f"{trace} 2>&1 | grep -c ^Trace"))
+
+        start_up = traced(rounds=0)
+        return traced(rounds=1) - start_up
 
     builds = ((scalar, "cortex-a72"), (vector, "cortex-a72"), (vector, "cortex-a76"))
     jobs = {"features of one signal": 1, "features of six signals": 6, "the network": 0}
-    return {job: [count(*build, signals) for build in builds] for job, signals in jobs.items()}
-
-
-ARM_PYTHON = Path(__file__).parents[1] / "build/arm-python"
+    return {
+        job: [count(program, cpu, signals) for program, cpu in builds]
+        for job, signals in jobs.items()
+    }

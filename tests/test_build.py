@@ -14,11 +14,15 @@ from arm import (
     instruction_counts,
     needs,
     on_board,
+    replay_firmware_by_clang,
+    replay_on_board,
     run,
     write_model_and_log,
 )
 from test_formats import assert_same_verdicts
 
+from steerwake.export.cross.call_graph import LIBRARY_STACK, deepest_stack, read_call_graph
+from steerwake.export.cross.compiler import TARGETS, Compiler
 from steerwake.export.cross.kit import CSRC
 
 
@@ -82,27 +86,69 @@ def test_linux_on_arm(built, folder, on_host, target, emulator, cpu, kernels):
 
 
 @pytest.mark.parametrize("target", BOARDS)
-def test_bare_metal(built, folder, on_host, target):
+def test_the_c_tests_on_bare_metal(built, folder, target):
+    needs("qemu-system-arm", "arm-none-eabi-gcc", "cmake")
+    program = firmware(built(target) / "kit", "test_core")
+    assert on_board(target, program, folder).endswith(" 0 failed\n")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("target", BOARDS)
+def test_a_drive_on_bare_metal_stays_within_the_footprint(built, folder, on_host, target, compiler):
     needs("qemu-system-arm", "arm-none-eabi-gcc", "cmake")
     kit = built(target) / "kit"
-    assert on_board(target, firmware(kit, "test_core"), folder).endswith(" 0 failed\n")
-    *lines, costs = map(
-        str.split, on_board(target, firmware(kit, "replay_bare"), folder).splitlines()
-    )
+    if compiler == "gcc":
+        program = firmware(kit, "replay_bare")
+    else:
+        program = replay_firmware_by_clang(target, kit)
+    lines, costs = replay_on_board(target, program, folder)
     assert [line[:2] for line in lines] == [[line["state"], line["alert"]] for line in on_host]
     expected = [
         list(line["probabilities"].values()) if line["level"] else [np.nan] * 3 for line in on_host
     ]
     np.testing.assert_allclose(np.array(lines)[:, 2:].astype(float), expected, atol=0.01)
 
-    push, assessment, stack = map(int, costs)
     footprint = json.loads((built(target) / "footprint.json").read_text())
-    print(target, footprint, f"push {push}, assessment {assessment}, stack {stack}")
-    assert push < 10_000
-    assert 500_000 < assessment < 5_000_000
-    assert 500 < stack <= footprint["stack"] * 1.25  # by another compiler than the report's
+    print(target, compiler, footprint, costs)
+    assert costs["push_instructions"] < 10_000
+    assert 500_000 < costs["assessment_instructions"] < 5_000_000
+    assert 500 < costs["assessment_stack"] <= costs["stack"] <= footprint["stack"]
+    assert footprint["stack"] < 1.5 * costs["stack"]
+    assert 0 < costs["interrupt_stack"] <= footprint["interrupt_stack"]
     assert (folder / "model.swb").stat().st_size < footprint["flash"] <= 128 * 1024
     assert footprint["monitor"] < footprint["ram"] <= 64 * 1024
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "aarch64", "host"])
+def test_the_stack_follows_calls_through_pointers(target, tmp_path):
+    """A table leads to a function that calls through a pointer which it was given."""
+    sources = {
+        "families/table.c": """
+            typedef void kernel(int);
+            static void small(kernel *run, int n) { volatile char a[100]; a[n] = 0; }
+            static void large(kernel *run, int n) { volatile char a[1000]; run(n); a[n] = 0; }
+            void (*const families[])(kernel *, int) = {small, large};
+        """,
+        "kernels/table.c": """
+            static void large(int n) { volatile char a[2000]; a[n] = 0; }
+            static void of_another_type(float x, int n) { volatile char a[9000]; a[n] = x; }
+            const struct { void (*a)(int), (*b)(float, int); } kernels = {large, of_another_type};
+        """,
+        "entry.c": """
+            typedef void kernel(int);
+            extern void (*const families[])(kernel *, int);
+            void entry(kernel *run, int n) { families[n](run, n); }
+            int leaf(int n) { return n + 1; }
+        """,
+    }
+    paths = [tmp_path / name for name in sources]
+    for path, text in zip(paths, sources.values(), strict=True):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    compiler = Compiler(TARGETS[target].static_triple, TARGETS[target].cpu, tmp_path / "work")
+    functions = read_call_graph(compiler.objects(paths), compiler.llvm_ir(paths))
+    assert 3000 <= deepest_stack(functions, ["entry"]) < 3500
+    assert deepest_stack(functions, ["leaf"]) < LIBRARY_STACK + 100
 
 
 def test_the_core_needs_no_allocator_no_stdio_and_no_variables(built):

@@ -13,7 +13,7 @@ from steerwake.core.vehicle import Vehicle
 from steerwake.edge import fleet
 from steerwake.edge.backends.native import NativeModel
 from steerwake.edge.fleet.store import require_signals
-from steerwake.export.cross.compiler import TARGETS, Compiler
+from steerwake.export.cross.compiler import TARGETS, Compiler, Target
 from steerwake.export.cross.folder import FOOTPRINT, BuildFolder, names_under
 from steerwake.export.cross.footprint import footprint
 from steerwake.export.cross.kit import CSRC, write_kit
@@ -21,7 +21,10 @@ from steerwake.export.cross.wheel import write_wheel
 
 
 def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) -> dict[str, Any]:
-    """Returns the footprint. Nothing reaches `folder` until all of it is built."""
+    """Builds for the target `name`, and returns the footprint.
+
+    Nothing reaches `folder` until all of it is built.
+    """
     if not vehicle.dbc:
         raise InputError(f"{vehicle.path}: names no dbc, so it cannot decode frames")
     destination = BuildFolder(folder, name)
@@ -33,24 +36,36 @@ def build(name: str, folder: Path, model: NativeModel | None, vehicle: Vehicle) 
         notices.warning("the model was trained on simulated data, so in a vehicle it never alerts")
 
     with tempfile.TemporaryDirectory() as temporary, naming_a_full_disk(Path(temporary).parent):
-        work, out = Path(temporary), Path(temporary, "out")
+        work = Path(temporary)
+        out = work / "out"
         kit = out / "kit"
         monitor_bytes = write_kit(kit, target, model, table)
         destination.claim(names_under(out))
-        core_sources = sorted(set(kit.glob("src/**/*.c")) - set(kit.glob("src/kit*.c")))
+
+        # These hold the model and start it. The libraries have the core alone.
+        kit_sources = sorted(kit.glob("src/kit*.c"))
+        core_sources = sorted(set(kit.glob("src/**/*.c")) - set(kit_sources))
+        sources = [*core_sources, *kit_sources]
         static = Compiler(target.static_triple, target.cpu, work, [kit / "include"])
-        core, data = static.objects(core_sources), static.objects(sorted(kit.glob("src/kit*.c")))
-        report = {"target": name} | footprint(static, core, data, monitor_bytes)
-        if target.glibc_triple:
+        objects = static.objects(sources)
+        report = {"target": name} | footprint(static, sources, objects, monitor_bytes)
+
+        is_linux = bool(target.glibc_triple)
+        if is_linux:
             program = static.objects(sorted(CSRC.glob("linux/*.c")))
-            static.link([*core, *data, *program], out / "bin/steerwake-monitor")
-            shared = Compiler(target.glibc_triple, target.cpu, work, [kit / "include"])
-            core = shared.objects(core_sources)
-            shared.link(core, out / "lib/libsteerwake.so", "-shared", "-Wl,-soname,libsteerwake.so")
-            shared.archive(core, out / "lib/libsteerwake.a")
-            shutil.copytree(CSRC / "include", out / "include")
-            shutil.copytree(Path(fleet.__file__).with_name("packaging"), out / "packaging")
-            write_wheel(shared, core, target.wheel_platform, out)
+            static.link([*objects, *program], out / "bin/steerwake-monitor")
+            _write_linux_packages(target, core_sources, work, out)
         (out / FOOTPRINT).write_text(json.dumps(report, indent=1))
         destination.update_from(out)
     return report
+
+
+def _write_linux_packages(target: Target, core_sources: list[Path], work: Path, out: Path) -> None:
+    """The libraries and their headers, the service's files, and the wheel."""
+    compiler = Compiler(target.glibc_triple, target.cpu, work, [out / "kit/include"])
+    core = compiler.objects(core_sources)
+    compiler.link(core, out / "lib/libsteerwake.so", "-shared", "-Wl,-soname,libsteerwake.so")
+    compiler.archive(core, out / "lib/libsteerwake.a")
+    shutil.copytree(CSRC / "include", out / "include")
+    shutil.copytree(Path(fleet.__file__).with_name("packaging"), out / "packaging")
+    write_wheel(compiler, core, target.wheel_platform, out)

@@ -16,20 +16,22 @@ from steerwake.csrc.binding import FLAGS
 
 @dataclass(frozen=True)
 class Target:
-    static_triple: str  # for firmware, only to measure with
-    cpu: str
-    glibc_triple: str = ""  # Linux only
-    wheel_platform: str = ""
+    """A kind of machine to build for. A triple names a CPU family, a system and a C library."""
+
+    static_triple: str  # of the static program; for firmware, only to measure with
+    cpu: str  # as Zig names it
+    glibc_triple: str = ""  # of the libraries and the wheel; Linux only
+    wheel_platform: str = ""  # Linux only
     gcc_flags: str = ""  # firmware only
 
 
 def _linux(machine: str) -> Target:
     """glibc 2.27 is a Jetson Nano's. Newer instructions are chosen at run time."""
     return Target(
-        f"{machine}-linux-musl",
-        "baseline",
-        f"{machine}-linux-gnu.2.27",
-        f"manylinux_2_27_{machine}",
+        static_triple=f"{machine}-linux-musl",
+        cpu="baseline",
+        glibc_triple=f"{machine}-linux-gnu.2.27",
+        wheel_platform=f"manylinux_2_27_{machine}",
     )
 
 
@@ -41,7 +43,10 @@ def _cortex(core: str, fpu: str, zig_features: str) -> Target:
 TARGETS = {
     "aarch64": _linux("aarch64"),
     "armv7": Target(
-        "arm-linux-musleabihf", "cortex_a7", "arm-linux-gnueabihf.2.28", "linux_armv7l"
+        static_triple="arm-linux-musleabihf",
+        cpu="cortex_a7",
+        glibc_triple="arm-linux-gnueabihf.2.28",
+        wheel_platform="linux_armv7l",
     ),
     "cortex-m4": _cortex("m4", "fpv4-sp-d16", "+vfp4d16sp"),
     "cortex-m7": _cortex("m7", "fpv5-sp-d16", "+fp_armv8d16sp"),
@@ -59,39 +64,47 @@ def _zig(*arguments: object) -> None:
 
 @dataclass(frozen=True)
 class Compiler:
+    """Compiles for one triple and CPU, and keeps intermediate files in the folder `work`."""
+
     triple: str
     cpu: str
     work: Path
     includes: Sequence[Path] = ()
 
-    def _cc(self, output: Path, *arguments: object) -> Path:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        _zig(
-            "cc",
-            "-target",
-            self.triple,
-            f"-mcpu={self.cpu}",
-            *FLAGS,
-            "-g0",
-            *arguments,
-            "-o",
-            output,
-        )
-        return output
-
     def objects(self, sources: Sequence[Path], *flags: str) -> list[Path]:
-        """With a section and a frame size for each function, which the footprint reads."""
-        flags += ("-c", "-ffunction-sections", "-fdata-sections", "-fstack-size-section")
-        flags += (*(f"-I{folder}" for folder in self.includes), *["-fPIC"] * ("gnu" in self.triple))
+        """An object file for each source, in the same order."""
+        return self._compile_each(sources, ".o", [*flags, "-c"])
 
-        def compiled(source: Path) -> Path:
-            return self._cc(self.work / self.triple / f"{source.stem}.o", *flags, source)
-
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(compiled, sources))
+    def llvm_ir(self, sources: Sequence[Path]) -> list[Path]:
+        """For each source, the optimised intermediate code of its object file, as text."""
+        return self._compile_each(sources, ".ll", ["-S", "-emit-llvm"])
 
     def link(self, objects: Sequence[Path], output: Path, *flags: str) -> Path:
+        """Writes a stripped program or shared library, and returns its path."""
         return self._cc(output, *objects, "-s", "-Wl,--gc-sections", "-lm", *flags)
 
     def archive(self, objects: Sequence[Path], output: Path) -> None:
+        """Writes a static library."""
         _zig("ar", "rcs", output, *objects)
+
+    def _compile_each(self, sources: Sequence[Path], suffix: str, flags: list[str]) -> list[Path]:
+        # A section and a frame size for each function, which the footprint reads.
+        flags = [*flags, "-ffunction-sections", "-fdata-sections", "-fstack-size-section"]
+        flags += [f"-I{folder}" for folder in self.includes]
+        is_for_shared_library = "gnu" in self.triple
+        if is_for_shared_library:
+            flags.append("-fPIC")
+
+        def compile_one(source: Path) -> Path:
+            # Two folders may each have a source of the same name.
+            output = self.work / self.triple / source.parent.name / f"{source.stem}{suffix}"
+            return self._cc(output, *flags, source)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(compile_one, sources))
+
+    def _cc(self, output: Path, *arguments: object) -> Path:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        machine = ("-target", self.triple, f"-mcpu={self.cpu}")
+        _zig("cc", *machine, *FLAGS, "-g0", *arguments, "-o", output)
+        return output
