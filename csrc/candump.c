@@ -5,42 +5,68 @@
  */
 #include "scan.h"
 
+/* Years are counted from March here, so that a leap day comes last. */
+static int64_t days_since_1970(int64_t year, int64_t month, int64_t day) {
+    enum { DAYS_BEFORE_1970 = 719469 };
+    if (month <= 2) year--;
+    int64_t leap_days = year / 4 - year / 100 + year / 400;
+    int64_t months_since_march = (month + 9) % 12;
+    /* From March on, every five months have 153 days. */
+    int64_t days_before_month = (153 * months_since_march + 2) / 5;
+    return year * 365 + leap_days + days_before_month + day - DAYS_BEFORE_1970;
+}
+
+static bool read_two_digits(cursor *at, int64_t *number) {
+    return read_digits(at, 10, 2, number) > 0;
+}
+
 /* The rest of "2024-03-04 08:00:00" after the year, as if in UTC. */
-static bool read_date(cursor *at, int64_t *seconds) {
-    int64_t year = *seconds, month, day, hour, minute, second;
-    if (!(read_digits(at, 10, 2, &month) && take(at, '-') && read_digits(at, 10, 2, &day) &&
-          take(at, ' ') && read_digits(at, 10, 2, &hour) && take(at, ':') &&
-          read_digits(at, 10, 2, &minute) && take(at, ':') && read_digits(at, 10, 2, &second)) ||
-        year > 4000)
-        return false;
-    year -= month <= 2; /* count from March, so that a leap day comes last */
-    int64_t days = year * 365 + year / 4 - year / 100 + year / 400 +
-                   (153 * ((month + 9) % 12) + 2) / 5 + day - 719469;
-    *seconds = ((days * 24 + hour) * 60 + minute) * 60 + second;
+static bool read_date(cursor *at, int64_t year, int64_t *seconds) {
+    int64_t month, day, hour, minute, second;
+    if (!read_two_digits(at, &month) || !take(at, '-')) return false;
+    if (!read_two_digits(at, &day) || !take(at, ' ')) return false;
+    if (!read_two_digits(at, &hour) || !take(at, ':')) return false;
+    if (!read_two_digits(at, &minute) || !take(at, ':')) return false;
+    if (!read_two_digits(at, &second) || year > 4000) return false;
+    *seconds = ((days_since_1970(year, month, day) * 24 + hour) * 60 + minute) * 60 + second;
     return true;
 }
 
+/* Seconds or a date, in parentheses, to microseconds. */
 static bool read_time(cursor *at, int64_t *time) {
-    int64_t seconds;
     if (!take(at, '(')) return false;
     bool negative = take(at, '-');
-    if (!read_digits(at, 10, 11, &seconds) || (take(at, '-') && !read_date(at, &seconds)))
-        return false;
-    *time = (seconds * SW_SECOND + read_millionths(at)) * (negative ? -1 : 1);
+    int64_t seconds;
+    if (!read_digits(at, 10, 11, &seconds)) return false;
+    bool is_date = take(at, '-');
+    if (is_date) {
+        int64_t year = seconds;
+        if (!read_date(at, year, &seconds)) return false;
+    }
+    int64_t microseconds = seconds * SW_SECOND + read_millionths(at);
+    *time = negative ? -microseconds : microseconds;
     return take(at, ')') && is_a_time(*time);
 }
 
+/* Appends two hex digits to the payload. */
 static bool read_byte(cursor *at, sw_frame *frame) {
-    int high = hex_digit((*at)[0]), low = high < 0 ? -1 : hex_digit((*at)[1]);
-    if (low < 0 || !append_byte(high << 4 | low, frame)) return false;
+    int high = hex_digit((*at)[0]);
+    if (high < 0) return false;
+    int low = hex_digit((*at)[1]);
+    if (low < 0 || !append_byte((high << 4) | low, frame)) return false;
     *at += 2;
     return true;
 }
 
 static line_kind read_log_payload(cursor at, sw_frame *frame) {
-    if (*at == 'R' || *at == 'r') return WITHOUT_DATA;
-    if (take(&at, '#') && hex_digit(*at++) < 0) return UNREADABLE;
+    bool is_remote = *at == 'R' || *at == 'r';
+    if (is_remote) return WITHOUT_DATA;
+    if (take(&at, '#')) { /* CAN FD, with one digit of flags */
+        if (hex_digit(*at) < 0) return UNREADABLE;
+        at++;
+    }
     while (read_byte(&at, frame)) take(&at, '.');
+    /* An underscore comes before a raw length code, which we do not need. */
     return in_word(*at) && *at != '_' ? UNREADABLE : DATA;
 }
 
@@ -77,7 +103,8 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
     frame->id = frame_id(id, digits > 4);
 
     line_kind kind = take(&at, '#') ? read_log_payload(at, frame) : read_screen_payload(at, frame);
-    return kind == DATA && !find_bus(lines, bus, bus_length, &frame->bus) ? UNREADABLE : kind;
+    if (kind != DATA) return kind;
+    return find_bus(lines, bus, bus_length, &frame->bus) ? DATA : UNREADABLE;
 }
 
 size_t sw_candump_read(sw_lines *lines, const char *text, size_t length, size_t *next,

@@ -10,21 +10,27 @@ size_t sw_projected_size(const sw_model *model) {
 
 /* The parts of the network kernel, and the quantized features of project. */
 size_t sw_network_scratch(const sw_model *model) {
-    int widest = sw_widest_layer(model), states = (model->header->steps + 1) * widest;
-    return (size_t)(6 * widest + states + states / 4 + SW_MAX_INPUTS / 4);
+    enum { INT8_PER_FLOAT = 4 };
+    int widest = sw_widest_layer(model);
+    int gates = 2 * 3 * widest; /* from the input, and from the state */
+    int states = (model->header->steps + 1) * widest;
+    int quantized = states / INT8_PER_FLOAT + SW_MAX_INPUTS / INT8_PER_FLOAT;
+    return (size_t)(gates + states + quantized);
 }
 
 size_t sw_predict_scratch(const sw_model *model) {
     return SW_PAD + sw_projected_size(model) + sw_network_scratch(model) + model->header->steps;
 }
 
+/* False if a feature is NaN or infinite. */
 static bool run_sequence(const sw_model *model, const float *sequence, float *probabilities,
                          float *attention, float *projected, float *scratch) {
     const sw_header *header = model->header;
-    for (int step = 0; step < header->steps; step++)
-        if (!model->kernels->project(model, sequence + step * header->inputs,
-                                     projected + step * 3 * header->units[0], scratch))
-            return false;
+    for (int step = 0; step < header->steps; step++) {
+        const float *features = sequence + step * header->inputs;
+        float *gates = projected + step * 3 * header->units[0];
+        if (!model->kernels->project(model, features, gates, scratch)) return false;
+    }
     model->kernels->network(model, projected, 0, probabilities, attention, scratch);
     return true;
 }
@@ -35,25 +41,28 @@ sw_status sw_predict(const sw_model *model, const float *sequences, size_t count
     if (!header->layers) return SW_NEEDS_NETWORK;
     float *projected = sw_align(scratch), *work = projected + sw_projected_size(model);
     float *unwanted_attention = work + sw_network_scratch(model);
-    for (size_t i = 0; i < count; i++)
-        if (!run_sequence(model, sequences + i * header->steps * header->inputs,
-                          probabilities + i * header->levels,
-                          attention ? attention + i * header->steps : unwanted_attention, projected,
-                          work))
+    for (size_t i = 0; i < count; i++) {
+        const float *sequence = sequences + i * header->steps * header->inputs;
+        float *its_probabilities = probabilities + i * header->levels;
+        float *its_attention = attention ? attention + i * header->steps : unwanted_attention;
+        if (!run_sequence(model, sequence, its_probabilities, its_attention, projected, work))
             return SW_NOT_FINITE;
+    }
     return SW_OK;
 }
 
-static bool passes(const sw_model *model, int test, const float *probabilities) {
+static bool matches_test(const sw_model *model, int test, const float *probabilities) {
     const float *expected = model->test_probabilities + test * model->header->levels;
-    for (int level = 0; level < model->header->levels; level++)
-        if (!(fabsf(probabilities[level] - expected[level]) <= SELF_TEST_TOLERANCE)) return false;
+    for (int level = 0; level < model->header->levels; level++) {
+        float error = fabsf(probabilities[level] - expected[level]);
+        if (isnan(error) || error > SELF_TEST_TOLERANCE) return false;
+    }
     return true;
 }
 
 sw_status sw_model_check(const sw_model *model, const float *probabilities) {
     for (int test = 0; test < model->header->tests; test++)
-        if (!passes(model, test, probabilities + test * model->header->levels))
+        if (!matches_test(model, test, probabilities + test * model->header->levels))
             return SW_SELF_TEST_FAILED;
     return SW_OK;
 }
@@ -64,7 +73,7 @@ sw_status sw_self_test(const sw_model *model, float *attention, float *projected
         float probabilities[SW_MAX_LEVELS];
         const float *sequence = model->test_sequences + test * header->steps * header->inputs;
         if (!run_sequence(model, sequence, probabilities, attention, projected, scratch) ||
-            !passes(model, test, probabilities))
+            !matches_test(model, test, probabilities))
             return SW_SELF_TEST_FAILED;
     }
     return SW_OK;

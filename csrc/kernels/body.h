@@ -8,5 +8,11 @@
 #include "gru.h"
 #include "motion.h"
 
-const sw_kernels SW_TABLE = {SW_TABLE_NAME,   window_features, window_moments,
-                             motion_features, project,         network};
+const sw_kernels SW_TABLE = {
+    .name = SW_TABLE_NAME,
+    .window_features = window_features,
+    .moments = window_moments,
+    .motion = motion_features,
+    .project = project,
+    .network = network,
+};

@@ -1,6 +1,7 @@
 /* The Attention-GRU, with int8 weights and activations. The state itself stays a float, so rounding
  * does not build up over the steps. The reference is edge/network.py. */
 
+/* `vectors` * LANES rows of the product, from `row` on. Their sums stay in registers. */
 INLINE void multiply_tile(const sw_matrix *matrix, const int8_t *x, int row, int vectors,
                           float *out) {
     vi sums[8] = {vf_bits(vf_zero())};
@@ -18,6 +19,7 @@ INLINE void multiply_tile(const sw_matrix *matrix, const int8_t *x, int row, int
     }
 }
 
+/* out = (weights * x) * scale + bias. */
 static void multiply(const sw_matrix *matrix, const int8_t *x, float *out) {
     /* A Cortex-M has registers for four sums. */
     enum { TILE = LANES == 1 ? 4 : 8 };
@@ -46,7 +48,7 @@ static bool project(const sw_model *model, const float *features, float *gates, 
     for (int i = 0; i < model->input[0].columns; i += LANES) {
         vf v = i < inputs ? vf_load_upto(features + i, inputs - i, 0.0f) : vf_zero();
         vf scaled = (v - vf_load(model->center + i)) * vf_load(model->gain + i);
-        not_finite = not_finite + (v - v);
+        not_finite = not_finite + (v - v); /* zero, or NaN for NaN and infinity */
         vf_store_int8(quantized + i,
                       vf_clip(scaled, SW_INPUT_LIMIT) * vf_all(127.0f / SW_INPUT_LIMIT));
     }
@@ -78,7 +80,10 @@ static float dot(const float *a, const float *b, int n) {
 static void softmax(float *values, int n) {
     float most = values[0], total = 0.0f;
     for (int i = 1; i < n; i++) most = values[i] > most ? values[i] : most;
-    for (int i = 0; i < n; i++) total += values[i] = expf(values[i] - most);
+    for (int i = 0; i < n; i++) {
+        values[i] = expf(values[i] - most);
+        total += values[i];
+    }
     for (int i = 0; i < n; i++) values[i] /= total;
 }
 
@@ -94,7 +99,8 @@ static void network(const sw_model *model, const float *projected, int first, fl
 #endif
     int steps = header->steps, widest = sw_widest_layer(model), units = 0;
     float *from_input = scratch, *from_state = from_input + 3 * widest;
-    /* A row a step, after a row of zeros to start from. Each layer overwrites the one below. */
+    /* Each step has a row of states, and the row before the first is zero. Each layer overwrites
+     * the rows of the one below. */
     float *states = from_state + 3 * widest + widest;
     int8_t *quantized = (int8_t *)(states + steps * widest);
     memset(states - widest, 0, (size_t)widest * sizeof *states);
@@ -104,15 +110,23 @@ static void network(const sw_model *model, const float *projected, int first, fl
         units = header->units[layer];
         for (int step = 0, at = 0; step < steps; step++, at += widest) {
             const float *gates = from_input;
-            if (layer == 0) gates = projected + (first + step) % steps * 3 * units;
-            else multiply(&model->input[layer], quantized + at, from_input);
-            if (step) multiply(&model->recurrent[layer], quantized + at - widest, from_state);
-            else
+            if (layer == 0) {
+                int slot = (first + step) % steps;
+                gates = projected + slot * 3 * units;
+            } else {
+                multiply(&model->input[layer], quantized + at, from_input);
+            }
+            if (step != 0) {
+                multiply(&model->recurrent[layer], quantized + at - widest, from_state);
+            } else {
+                /* The first state is zero, so its product is the bias. */
                 memcpy(from_state, model->recurrent[layer].bias, 3 * (size_t)units * sizeof(float));
+            }
             gru_step(units, from_state, gates, states + at - widest, states + at, quantized + at);
         }
     }
 
+    /* Attention scores each step, and the summary is the states' mean, weighted by those scores. */
     float *keys = from_input, *summary = from_state;
     for (int step = 0; step < steps; step++) {
         multiply(&model->attention, quantized + step * widest, keys);

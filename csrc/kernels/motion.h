@@ -17,7 +17,7 @@ static void excursions(const float *smooth, int n, int lag, float *sizes) {
     for (int i = 0; i < 2 * LANES; i += LANES) vf_store(sizes + n + i, vf_zero());
 }
 
-/* The root, because these counts are skewed. */
+/* The square root of the share of sizes above `level`. The root makes these shares less skewed. */
 static float root_share_over(const float *sizes, int n, float level) {
     vf levels = vf_all(level), one = vf_all(1.0f), counts[2] = {vf_zero(), vf_zero()};
     for (int i = 0; i < n; i += 2 * LANES) {
@@ -33,7 +33,7 @@ static float burstiness(const float *smooth, int n, int lag, float floor) {
     vf first = vf_log(vf_all(fabsf(smooth[lag] - smooth[0])) + floors);
     for (int i = 0; i < n; i += LANES) {
         vf step = vf_abs(vf_load(smooth + i + lag) - vf_load(smooth + i));
-        vf size = vf_first(vf_log(step + floors) - first, n - i);
+        vf size = vf_keep_first(vf_log(step + floors) - first, n - i);
         sum = sum + size;
         squares = vf_fma(size, size, squares);
     }
@@ -41,28 +41,40 @@ static float burstiness(const float *smooth, int n, int lag, float floor) {
     return variance > 0.0f ? sqrtf(variance) : 0.0f;
 }
 
+/* The window less its first sample, with a vector of padding. */
+INLINE void subtract_first_sample(const float *window, int samples, float *smooth) {
+    for (int i = 0; i < samples + LANES; i += LANES) {
+        vf values = i < samples ? vf_load_upto(window + i, samples - i, 0.0f) : vf_zero();
+        vf_store(smooth + i, values - vf_all(window[0]));
+    }
+}
+
+/* An input reuses the means and the excursions of the one before it where it can. So a table in
+ * order of octave and variant shares the most work, but any order is right. */
 static void motion_features(const sw_input *inputs, int count, const float *window, int samples,
                             float *features, float *scratch) {
     float *smooth = scratch, *sizes = scratch + sw_node_room(samples);
-    int width = 0, sizes_lag = 0;
+    int width = 0;     /* of the means in `smooth`; 0 while it holds none */
+    int sizes_lag = 0; /* of the excursions in `sizes`; 0 while it holds none */
     for (int i = 0; i < count; i++) {
-        int wanted = 1 << inputs[i].octave, lag = wanted << inputs[i].variant;
-        /* A table in order of octave and variant shares the most work, but any order is right. */
-        if (wanted != width) sizes_lag = 0;
-        if (wanted < width || !width) {
-            for (int k = 0; k < samples + LANES; k += LANES)
-                vf_store(smooth + k,
-                         (k < samples ? vf_load_upto(window + k, samples - k, 0.0f) : vf_zero()) -
-                             vf_all(window[0]));
+        int wanted_width = 1 << inputs[i].octave;
+        int lag = wanted_width << inputs[i].variant;
+        if (wanted_width != width) sizes_lag = 0;
+        if (wanted_width < width || width == 0) {
+            subtract_first_sample(window, samples, smooth);
             width = 1;
         }
-        for (; width < wanted; width *= 2) widen_means(smooth, samples - 2 * width + 1, width);
+        for (; width < wanted_width; width *= 2)
+            widen_means(smooth, samples - 2 * width + 1, width);
         int means = samples - width + 1;
         if (inputs[i].feature == SW_BURSTINESS) {
             features[i] = burstiness(smooth, means - lag, lag, inputs[i].level);
             continue;
         }
-        if (lag != sizes_lag) excursions(smooth, means - 2 * lag, sizes_lag = lag, sizes);
+        if (lag != sizes_lag) {
+            excursions(smooth, means - 2 * lag, lag, sizes);
+            sizes_lag = lag;
+        }
         features[i] = root_share_over(sizes, means - 2 * lag, inputs[i].level);
     }
 }

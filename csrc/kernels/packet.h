@@ -12,26 +12,32 @@ INLINE float tap(bool high, int index) {
     return index % 2 ? -LOW_PASS[SW_TAPS - 1 - index] : LOW_PASS[SW_TAPS - 1 - index];
 }
 
+/* The floats kept free before a node, and the samples that are mirrored into them. */
 enum { LEAD = SW_PAD, MIRRORED = SW_TAPS - 2 };
 
+/* The root is the window, and each node has a low-pass and a high-pass child of about half its
+ * length. A band is one leaf, transformed back to the window's length. */
 typedef struct packet_tree {
-    int length[SW_DEPTH + 1], room[SW_DEPTH + 1];
-    int padded; /* the length of a band */
-    float *level[SW_DEPTH + 1];
-    float *spare;
-    float *bands; /* SW_BANDS rows of room[0] */
+    int length[SW_DEPTH + 1];   /* the samples in a node at each depth */
+    int room[SW_DEPTH + 1];     /* the floats from one node to the next */
+    int padded;                 /* the length of a band */
+    float *level[SW_DEPTH + 1]; /* the first node at each depth */
+    float *spare;               /* for the steps between a leaf and its band */
+    float *bands;               /* SW_BANDS rows of room[0] */
 } packet_tree;
 
-/* sw_features_scratch counts the same parts. */
-static packet_tree plant_tree(int samples, float *scratch) {
+/* Divides `scratch` among the nodes and the bands. sw_features_scratch counts the same parts. */
+static packet_tree lay_out_tree(int samples, float *scratch) {
     packet_tree tree;
     float *next = scratch;
+    /* Written out, as with sw_padded Clang makes a kilobyte more code for a Cortex-M. */
     tree.padded = (samples + 2 * LANES - 1) / (2 * LANES) * (2 * LANES);
-    for (int depth = 0; depth <= SW_DEPTH; depth++, samples = sw_halved(samples)) {
+    for (int depth = 0; depth <= SW_DEPTH; depth++) {
         tree.length[depth] = samples;
         tree.room[depth] = sw_node_room(samples);
         tree.level[depth] = next + LEAD;
         next += tree.room[depth] << depth;
+        samples = sw_halved(samples);
     }
     tree.spare = next;
     tree.bands = next + 2 * tree.room[1];
@@ -51,7 +57,8 @@ static void mirror_ends(float *x, int n) {
     for (int i = 0; i <= MIRRORED; i++) x[n + i] = x[n - 1 - i];
 }
 
-static void unzip(const float *x, int half, float *even, float *odd) {
+/* Separates the even and odd samples (the phases) of a node and its mirrored ends. */
+static void deinterleave(const float *x, int half, float *even, float *odd) {
     for (int k = 0; k < half + MIRRORED / 2; k += LANES) {
         vf evens, odds;
         vf_load_pairs(x - MIRRORED + 2 * k, &evens, &odds);
@@ -60,13 +67,16 @@ static void unzip(const float *x, int half, float *even, float *odd) {
     }
 }
 
-static void split(const float *even, const float *odd, int half, float *low, float *high) {
+/* From a node's phases to its two children, of `half` samples each. */
+static void filter_and_halve(const float *even, const float *odd, int half, float *low,
+                             float *high) {
     for (int k = 0; k < half; k += LANES) {
         /* A sum for each phase, so that four chains run side by side. */
         vf lows[2] = {vf_zero(), vf_zero()}, highs[2] = {vf_zero(), vf_zero()};
         UNROLLED
         for (int t = 0; t < SW_TAPS; t++) {
-            vf v = vf_load_once((t % 2 ? odd : even) + k + t / 2);
+            const float *phase = t % 2 ? odd : even;
+            vf v = vf_load_once(phase + k + t / 2);
             lows[t % 2] = vf_fma(v, vf_all(tap(false, t)), lows[t % 2]);
             highs[t % 2] = vf_fma(v, vf_all(tap(true, t)), highs[t % 2]);
         }
@@ -86,16 +96,17 @@ static void decompose(const packet_tree *tree) {
         int nodes = 1 << depth, half = tree->length[depth + 1];
         for (int i = 0; i < nodes; i++) mirror_ends(node(tree, depth, i), tree->length[depth]);
         for (int i = 0; i < nodes; i++)
-            unzip(node(tree, depth, i), half, band_row(tree, 2 * i), band_row(tree, 2 * i + 1));
+            deinterleave(node(tree, depth, i), half, band_row(tree, 2 * i),
+                         band_row(tree, 2 * i + 1));
         for (int i = 0; i < nodes; i++)
-            split(band_row(tree, 2 * i), band_row(tree, 2 * i + 1), half,
-                  node(tree, depth + 1, 2 * i), node(tree, depth + 1, 2 * i + 1));
+            filter_and_halve(band_row(tree, 2 * i), band_row(tree, 2 * i + 1), half,
+                             node(tree, depth + 1, 2 * i), node(tree, depth + 1, 2 * i + 1));
     }
 }
 
 /* One inverse step, with the sibling node taken as zero. No entropy depends on the order of a
  * band's samples, so the last step saves putting them in order, and pads them with zeros. */
-INLINE void expand(const float *from, bool high, int n, float base, float *to, bool last) {
+INLINE void inverse_step(const float *from, bool high, int n, float base, float *to, bool last) {
     vf taps[SW_TAPS];
     UNROLLED
     for (int t = 0; t < SW_TAPS; t++) taps[t] = vf_all(high ? tap(true, t) : tap(false, t));
@@ -112,23 +123,26 @@ INLINE void expand(const float *from, bool high, int n, float base, float *to, b
             continue;
         }
         if (left < 2 * LANES) {
-            even = vf_first(even, (left + 1) / 2);
-            odd = vf_first(odd, left / 2);
+            even = vf_keep_first(even, (left + 1) / 2);
+            odd = vf_keep_first(odd, left / 2);
         }
         vf_store(to, even);
         vf_store(to + LANES, odd);
     }
 }
 
+/* `bands` has a bit for each band. */
+INLINE bool has_band(uint32_t bands, int band) { return (bands >> band) & 1; }
+
 /* Brings each leaf in `bands` back to the window's length. */
 static void reconstruct(const packet_tree *tree, uint32_t bands, float mean) {
     for (int band = 0; band < SW_BANDS; band++) {
-        if (!(bands >> band & 1)) continue;
-        int leaf = band ^ band >> 1; /* frequency order is the Gray code of the path */
+        if (!has_band(bands, band)) continue;
+        int leaf = band ^ (band >> 1); /* frequency order is the Gray code of the path */
         float *quarter = tree->spare, *half = quarter + tree->room[2];
-        expand(node(tree, SW_DEPTH, leaf), leaf & 1, tree->length[2], 0.0f, quarter, false);
-        expand(quarter, leaf & 2, tree->length[1], 0.0f, half, false);
-        expand(half, leaf & 4, tree->length[0], band == 0 ? mean : 0.0f, band_row(tree, band),
-               true);
+        inverse_step(node(tree, SW_DEPTH, leaf), leaf & 1, tree->length[2], 0.0f, quarter, false);
+        inverse_step(quarter, leaf & 2, tree->length[1], 0.0f, half, false);
+        inverse_step(half, leaf & 4, tree->length[0], band == 0 ? mean : 0.0f, band_row(tree, band),
+                     true);
     }
 }

@@ -59,7 +59,8 @@ INLINE vf vf_with_sign_of(vf magnitude, vf sign) {
     return vf_from_bits(vf_bits(magnitude) | (vf_bits(sign) & INT32_MIN));
 }
 
-/* For the end of a caller's array, which has no padding. */
+/* Reads at most `left` floats, and puts `filler` in the other lanes. This is for the end of a
+ * caller's array, which has no padding. */
 INLINE vf vf_load_upto(const float *from, int left, float filler) {
     if (left >= LANES) return vf_load(from);
     float lanes[LANES];
@@ -68,17 +69,18 @@ INLINE vf vf_load_upto(const float *from, int left, float filler) {
 }
 
 /* Zeroes the lanes from `left` on. */
-INLINE vf vf_first(vf v, int left) {
+INLINE vf vf_keep_first(vf v, int left) {
     static const float index[SW_PAD] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return left >= LANES ? v : vf_if_greater(vf_all((float)left), vf_load(index), v);
 }
 
-INLINE float vf_lane(vf v) {
+INLINE float vf_lane_zero(vf v) {
     float first;
     memcpy(&first, &v, sizeof first);
     return first;
 }
 
+/* The smallest lane. */
 INLINE float vf_least(vf v) {
     float lanes[LANES];
     vf_store(lanes, v);
@@ -87,32 +89,44 @@ INLINE float vf_least(vf v) {
     return lanes[0];
 }
 
+/* The largest lane. */
 INLINE float vf_most(vf v) { return -vf_least(-v); }
 
+/* The bits of a float. */
+enum {
+    MANTISSA_BITS = 23,
+    MANTISSA_MASK = 0x007FFFFF,
+    EXPONENT_MASK = 0x7F800000,
+    BITS_OF_ONE = 0x3F800000
+};
+
+/* ln 2 / 2^23. Doubling a float adds 2^23 to its bits. */
 #define LOG_UNIT (0.69314718f / 8388608.0f)
 
 /* ln(x / base) / LOG_UNIT, within 8e-5, for normal positive x. `base` is the bits of a power of
- * two. A float's bits are already its logarithm, but for a bow between one power of two and the
- * next. */
+ * two. Read as an integer, a float's bits are its logarithm at each power of two, and a straight
+ * line in between. A polynomial corrects that line. */
 INLINE vf vf_log_in_units(vf x, int32_t base) {
     const float step = 1.0f / 8388608.0f;
-    vf fraction = vi_to_float(vf_bits(x) & 0x007FFFFF);
-    vf bow = vf_fma(fraction, vf_all(-0.082130659f * step * step * step),
-                    vf_all(0.321188853f * step * step));
-    bow = vf_fma(fraction, bow, vf_all(-0.677783923f * step));
-    bow = vf_fma(fraction, bow, vf_all(0.438725729f));
-    return vf_fma(fraction, bow, vi_to_float(vf_bits(x) - base));
+    vf fraction = vi_to_float(vf_bits(x) & MANTISSA_MASK);
+    vf correction = vf_fma(fraction, vf_all(-0.082130659f * step * step * step),
+                           vf_all(0.321188853f * step * step));
+    correction = vf_fma(fraction, correction, vf_all(-0.677783923f * step));
+    correction = vf_fma(fraction, correction, vf_all(0.438725729f));
+    return vf_fma(fraction, correction, vi_to_float(vf_bits(x) - base));
 }
 
-INLINE vf vf_log(vf x) { return vf_log_in_units(x, 0x3F800000) * vf_all(LOG_UNIT); }
+INLINE vf vf_log(vf x) { return vf_log_in_units(x, BITS_OF_ONE) * vf_all(LOG_UNIT); }
 
 /* A minimax rational function, within 6e-5. */
 INLINE vf vf_tanh(vf x) {
     x = vf_clip(x, 5.0f);
     vf square = x * x, one = vf_all(1.0f);
-    vf above = vf_fma(square, vf_fma(square, vf_all(0.000671819988f), vf_all(0.102491313f)), one);
-    vf below = vf_fma(square, vf_fma(square, vf_all(0.0128362511f), vf_all(0.435558623f)), one);
-    return x * above / below;
+    vf numerator =
+        vf_fma(square, vf_fma(square, vf_all(0.000671819988f), vf_all(0.102491313f)), one);
+    vf denominator =
+        vf_fma(square, vf_fma(square, vf_all(0.0128362511f), vf_all(0.435558623f)), one);
+    return x * numerator / denominator;
 }
 
 INLINE vf vf_sigmoid(vf x) {

@@ -53,6 +53,6 @@ INLINE quad quad_load(const int8_t *from) {
 /* The product takes one side unsigned, so the sign moves to the weight. */
 INLINE vi vi_dot(vi sum, const int8_t *weights, quad q) {
     __m512i w = _mm512_loadu_si512(weights);
-    __m512i turned = _mm512_mask_sub_epi8(w, q.negative, _mm512_setzero_si512(), w);
-    return (vi)_mm512_dpbusd_epi32((__m512i)sum, q.magnitude, turned);
+    __m512i signed_weights = _mm512_mask_sub_epi8(w, q.negative, _mm512_setzero_si512(), w);
+    return (vi)_mm512_dpbusd_epi32((__m512i)sum, q.magnitude, signed_weights);
 }

@@ -3,7 +3,9 @@
 typedef float vf;
 typedef int32_t vi;
 
+/* x in every lane. */
 INLINE vf vf_all(float x) { return x; }
+/* a * b + c. */
 INLINE vf vf_fma(vf a, vf b, vf c) {
 #ifdef __FP_FAST_FMAF
     return fmaf(a, b, c);
@@ -15,17 +17,20 @@ INLINE vf vf_min(vf a, vf b) { return a < b ? a : b; }
 INLINE vf vf_max(vf a, vf b) { return a > b ? a : b; }
 INLINE vf vf_abs(vf v) { return fabsf(v); }
 INLINE vf vf_sqrt(vf v) { return sqrtf(v); }
+/* v in the lanes where a > b, and zero in the others. */
 INLINE vf vf_if_greater(vf a, vf b, vf v) { return a > b ? v : 0.0f; }
 INLINE bool vf_any_greater(vf a, vf b) { return a > b; }
+/* The sum of the lanes. */
 INLINE float vf_sum(vf v) { return v; }
 INLINE vf vi_to_float(vi v) { return (float)v; }
 
-/* 2 * LANES floats, apart and together again. */
+/* Reads 2 * LANES floats, and separates those at even indices from those at odd ones. */
 INLINE void vf_load_pairs(const float *from, vf *even, vf *odd) {
     *even = from[0];
     *odd = from[1];
 }
 
+/* Interleaves them again. */
 INLINE void vf_store_pairs(float *to, vf even, vf odd) {
     to[0] = even;
     to[1] = odd;
@@ -41,6 +46,7 @@ typedef struct quad {
 
 INLINE quad quad_load(const int8_t *from) { return (quad){from[0], from[1], from[2], from[3]}; }
 
+/* Adds to each lane the dot product of `q` and that lane's four weights. */
 INLINE vi vi_dot(vi sum, const int8_t *weights, quad q) {
     return sum + weights[0] * q.a + weights[1] * q.b + weights[2] * q.c + weights[3] * q.d;
 }

@@ -14,6 +14,9 @@ typedef __m128i packed;
 #endif
 typedef int32_t vi __attribute__((vector_size(4 * LANES)));
 
+/* What a shuffle or a permutation takes from its two vectors. */
+enum { EVEN_LANES = 0x88, ODD_LANES = 0xDD, LOW_HALVES = 0x20, HIGH_HALVES = 0x31 };
+
 INLINE vf vf_all(float x) { return X86(set1_ps)(x); }
 INLINE vf vf_min(vf a, vf b) { return X86(min_ps)(a, b); }
 INLINE vf vf_max(vf a, vf b) { return X86(max_ps)(a, b); }
@@ -49,14 +52,14 @@ INLINE float vf_sum(vf v) {
 
 INLINE void vf_load_pairs(const float *from, vf *even, vf *odd) {
     vf a = _mm256_loadu2_m128(from + 8, from), b = _mm256_loadu2_m128(from + 12, from + 4);
-    *even = _mm256_shuffle_ps(a, b, 0x88);
-    *odd = _mm256_shuffle_ps(a, b, 0xDD);
+    *even = _mm256_shuffle_ps(a, b, EVEN_LANES);
+    *odd = _mm256_shuffle_ps(a, b, ODD_LANES);
 }
 
 INLINE void vf_store_pairs(float *to, vf even, vf odd) {
     vf low = _mm256_unpacklo_ps(even, odd), high = _mm256_unpackhi_ps(even, odd);
-    _mm256_storeu_ps(to, _mm256_permute2f128_ps(low, high, 0x20));
-    _mm256_storeu_ps(to + 8, _mm256_permute2f128_ps(low, high, 0x31));
+    _mm256_storeu_ps(to, _mm256_permute2f128_ps(low, high, LOW_HALVES));
+    _mm256_storeu_ps(to + 8, _mm256_permute2f128_ps(low, high, HIGH_HALVES));
 }
 
 INLINE void vf_store_int8(int8_t *to, vf v) {
@@ -76,11 +79,11 @@ INLINE quad quad_load(const int8_t *from) {
 /* maddubs saturates at 16 bits. With the sign moved to the weight, a pair is at most 2 * 127 * 127,
  * which fits; with activations offset to 0..255 it would not. */
 INLINE vi vi_dot(vi sum, const int8_t *weights, quad q) {
-    packed turned = _mm256_sign_epi8(_mm256_loadu_si256((const void *)weights), q.sign);
+    packed signed_weights = _mm256_sign_epi8(_mm256_loadu_si256((const void *)weights), q.sign);
 #ifdef SW_USE_DOT
-    return (vi)_mm256_dpbusd_avx_epi32((packed)sum, q.magnitude, turned);
+    return (vi)_mm256_dpbusd_avx_epi32((packed)sum, q.magnitude, signed_weights);
 #else
-    packed pairs = _mm256_maddubs_epi16(q.magnitude, turned);
+    packed pairs = _mm256_maddubs_epi16(q.magnitude, signed_weights);
     return sum + (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
 #endif
 }
@@ -92,8 +95,8 @@ INLINE float vf_sum(vf v) { return sum_of_four(v); }
 
 INLINE void vf_load_pairs(const float *from, vf *even, vf *odd) {
     vf a = _mm_loadu_ps(from), b = _mm_loadu_ps(from + 4);
-    *even = _mm_shuffle_ps(a, b, 0x88);
-    *odd = _mm_shuffle_ps(a, b, 0xDD);
+    *even = _mm_shuffle_ps(a, b, EVEN_LANES);
+    *odd = _mm_shuffle_ps(a, b, ODD_LANES);
 }
 
 INLINE void vf_store_pairs(float *to, vf even, vf odd) {

@@ -28,6 +28,7 @@ typedef struct bench {
     sw_policy policy;
 } bench;
 
+/* The microseconds since `since`, which then becomes now. */
 static double lap(double *since) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -39,13 +40,14 @@ static double lap(double *since) {
 static void make_frames(bench *b) {
     double hertz = b->model.header->millihertz / 1000.0 * b->oversampling;
     for (size_t i = 0; i < b->frames_a_hop; i++, b->sent++) {
-        double seconds = (double)(b->sent / b->signals) / hertz,
-               noise = (double)((uint32_t)b->sent * 2654435761u >> 27);
-        b->frames[i] = (sw_frame){.time = (int64_t)(seconds * 1e6 + 0.5),
-                                  .id = (uint32_t)(b->sent % b->signals),
-                                  .length = 8};
-        b->frames[i].data[0] =
-            (uint8_t)(100.0 + 60.0 * sin(1.3 * seconds) * sin(0.17 * seconds) + noise);
+        size_t sample = b->sent / b->signals, rule = b->sent % b->signals;
+        double seconds = (double)sample / hertz;
+        /* The top five bits of a multiplicative hash. */
+        double noise = (double)(((uint32_t)b->sent * 2654435761u) >> 27);
+        double wave = 60.0 * sin(1.3 * seconds) * sin(0.17 * seconds);
+        b->frames[i] =
+            (sw_frame){.time = (int64_t)(seconds * 1e6 + 0.5), .id = (uint32_t)rule, .length = 8};
+        b->frames[i].data[0] = (uint8_t)(100.0 + wave + noise);
     }
 }
 
@@ -60,7 +62,9 @@ static bool run_whole(bench *b) {
     float probabilities[SW_MAX_LEVELS];
     for (size_t i = 0; i < b->frames_a_hop; i++) {
         sw_monitor_push_frame(b->monitor, &b->frames[i]);
-        for (sw_status status; (status = sw_monitor_assess(b->monitor, &assessment)) != SW_IDLE;) {
+        for (;;) {
+            sw_status status = sw_monitor_assess(b->monitor, &assessment);
+            if (status == SW_IDLE) break;
             if (status != SW_NEEDS_NETWORK) continue;
             run_network_elsewhere(b, probabilities);
             sw_monitor_conclude(b->monitor, probabilities, &assessment);
@@ -69,6 +73,7 @@ static bool run_whole(bench *b) {
     return assessment.level >= 0;
 }
 
+/* The same hop, one stage at a time. A stage's time goes to microseconds[stage * stride]. */
 static void run_stages(bench *b, double *microseconds, size_t stride) {
     const sw_model *model = &b->model;
     const sw_header *header = model->header;
@@ -78,7 +83,8 @@ static void run_stages(bench *b, double *microseconds, size_t stride) {
     lap(&since);
     size_t rows = sw_decode(&b->decoder, b->frames, b->frames_a_hop, b->rows);
     microseconds[DECODE * stride] = lap(&since);
-    sw_resample(&b->grid, b->rows, rows, &(size_t){0}, b->grid_rows, header->hop + 1u);
+    size_t next_row = 0;
+    sw_resample(&b->grid, b->rows, rows, &next_row, b->grid_rows, header->hop + 1u);
     microseconds[RESAMPLE * stride] = lap(&since);
     sw_table_features(model, monitor->windows.rings, b->sequence, monitor->scratch);
     microseconds[FEATURES * stride] = lap(&since);
@@ -95,6 +101,21 @@ static void run_stages(bench *b, double *microseconds, size_t stride) {
     microseconds[POLICY * stride] = lap(&since);
 }
 
+/* A rule for speed, and for each other signal that the model looks at. */
+static void make_rules(bench *b) {
+    uint32_t signals = sw_model_signals(&b->model) | SW_BIT(SW_SPEED);
+    for (uint8_t signal = 0; signal < SW_SIGNALS; signal++) {
+        if (!(signals & SW_BIT(signal))) continue;
+        b->rules[b->signals] = (sw_rule){.scale = 0.02,
+                                         .offset = signal == SW_SPEED ? 90.0 : 0.0,
+                                         .id = (uint32_t)b->signals,
+                                         .id_mask = UINT32_MAX,
+                                         .field = {0, 16, false},
+                                         .signal = signal};
+        b->signals++;
+    }
+}
+
 /* `microseconds` is [STAGES][assessments]. */
 static sw_status measure(const sw_model *model, sw_predictor predict, size_t assessments,
                          double *microseconds) {
@@ -107,17 +128,9 @@ static sw_status measure(const sw_model *model, sw_predictor predict, size_t ass
     bench b = {.model = *model, .predict = predict};
     b.model.header = &header;
     b.model.expectation_count = 0;
-    for (uint8_t signal = 0; signal < SW_SIGNALS; signal++) {
-        if (signal != SW_SPEED && !(sw_model_signals(model) & SW_BIT(signal))) continue;
-        b.rules[b.signals] = (sw_rule){.scale = 0.02,
-                                       .offset = signal == SW_SPEED ? 90.0 : 0.0,
-                                       .id = (uint32_t)b.signals,
-                                       .id_mask = UINT32_MAX,
-                                       .field = {0, 16, false},
-                                       .signal = signal};
-        b.signals++;
-    }
-    b.oversampling = (int)fmin(fmax(100000.0 / header.millihertz, 1.0), 10.0);
+    make_rules(&b);
+    const double frame_millihertz = 100000.0;
+    b.oversampling = (int)fmin(fmax(frame_millihertz / header.millihertz, 1.0), 10.0);
     b.frames_a_hop = b.signals * header.hop * (size_t)b.oversampling;
     sw_options options = {.rules = b.rules, .rule_count = b.signals};
     size_t size = sw_monitor_size(&b.model, &options);
@@ -126,22 +139,28 @@ static sw_status measure(const sw_model *model, sw_predictor predict, size_t ass
     b.rows = calloc(b.frames_a_hop, sizeof *b.rows);
     b.grid_rows = calloc(header.hop + 1u, sizeof *b.grid_rows);
     b.sequence = calloc((size_t)(header.steps * header.inputs), sizeof *b.sequence);
-    sw_status status = memory && b.frames && b.rows && b.grid_rows && b.sequence
-                           ? sw_monitor_init(&b.monitor, memory, size, &b.model, &options)
-                           : SW_TOO_SMALL;
+    bool allocated = memory && b.frames && b.rows && b.grid_rows && b.sequence;
+    sw_status status = SW_TOO_SMALL;
+    if (allocated) status = sw_monitor_init(&b.monitor, memory, size, &b.model, &options);
     sw_decoder_init(&b.decoder, b.rules, b.signals);
     sw_grid_init(&b.grid, header.millihertz);
     sw_policy_init(&b.policy, header.alert_threshold);
 
-    int warm_up = header.window / header.hop + header.steps + 2;
+    int warm_up_hops_left = header.window / header.hop + header.steps + 2;
     for (size_t done = 0; status == SW_OK && done < assessments;) {
         double since = 0.0;
         make_frames(&b);
         lap(&since);
         bool monitoring = run_whole(&b);
         microseconds[WHOLE * assessments + done] = lap(&since);
-        if (monitoring) run_stages(&b, microseconds + done++, assessments);
-        else if (warm_up-- == 0) status = SW_SELF_TEST_FAILED;
+        if (monitoring) {
+            run_stages(&b, microseconds + done, assessments);
+            done++;
+        } else if (warm_up_hops_left > 0) {
+            warm_up_hops_left--;
+        } else {
+            status = SW_SELF_TEST_FAILED;
+        }
     }
     free(memory);
     free(b.frames);
@@ -154,18 +173,24 @@ static sw_status measure(const sw_model *model, sw_predictor predict, size_t ass
 /* The rest of the first line that starts with `key`, fit for a JSON string. False without one. */
 static bool read_fact(const char *path, const char *key, char fact[static 128]) {
     FILE *file = fopen(path, "r");
+    if (!file) return false;
     char line[256];
     bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = !strncmp(line, key, strlen(key)) &&
-                sscanf(line + strlen(key) + strspn(line + strlen(key), " \t:"), "%127[ !#-Z^-~]",
-                       fact) == 1;
-    if (file) fclose(file);
+    while (!found && fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) != 0) continue;
+        const char *value = line + strlen(key);
+        value += strspn(value, " \t:");
+        /* Printable ASCII, up to a quote, a backslash or a square bracket. */
+        found = sscanf(value, "%127[ !#-Z^-~]", fact) == 1;
+    }
+    fclose(file);
     return found;
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    double first = *(const double *)a, second = *(const double *)b;
+    if (first < second) return -1;
+    return first > second ? 1 : 0;
 }
 
 static void print_board(FILE *out) {
@@ -187,32 +212,45 @@ static void print_board(FILE *out) {
     else fputs(", \"throttled\": null", out);
 }
 
+/* Sorts each stage's times, to find their percentiles. */
+static void print_stages(FILE *out, double *microseconds, size_t count) {
+    for (size_t stage = 0; stage < STAGES; stage++) {
+        double *times = microseconds + stage * count;
+        qsort(times, count, sizeof *times, ascending);
+        if (stage > 0) fputs(", ", out);
+        fprintf(out, "\"%s\": {\"p50_us\": %.2f, \"p99_us\": %.2f, \"max_us\": %.2f}",
+                STAGE_NAMES[stage], times[count / 2], times[count * 99 / 100], times[count - 1]);
+    }
+}
+
+/* The share of one core that the monitor would take on a real drive. */
+static double core_share(const sw_header *header, const double *microseconds, size_t count) {
+    double busy = 0.0;
+    for (size_t i = 0; i < count; i++) busy += microseconds[WHOLE * count + i] / 1e6;
+    double driven = (double)count * (double)sw_seconds(header, header->hop);
+    return busy / driven;
+}
+
 sw_status sw_profile(const sw_model *model, sw_predictor predict, int assessments,
                      const char *runtime, double startup_ms, char *json, size_t size) {
-    if (assessments < 1 || !(model->header->layers || predict)) return SW_BAD_ARGUMENT;
+    bool has_network = model->header->layers || predict;
+    if (assessments < 1 || !has_network) return SW_BAD_ARGUMENT;
     size_t count = (size_t)assessments;
-    double *microseconds = calloc(STAGES * count, sizeof *microseconds), busy = 0.0;
+    double *microseconds = calloc(STAGES * count, sizeof *microseconds);
     FILE *out = fmemopen(json, size, "w");
-    sw_status status =
-        microseconds && out ? measure(model, predict, count, microseconds) : SW_TOO_SMALL;
+    sw_status status = SW_TOO_SMALL;
+    if (microseconds && out) status = measure(model, predict, count, microseconds);
     if (status == SW_OK) {
         fprintf(out, "{\"runtime\": \"%s\", \"vector_path\": \"%s\", ", runtime,
                 sw_kernels_name(model->kernels));
         print_board(out);
-        for (size_t i = 0; i < count; i++) busy += microseconds[WHOLE * count + i] / 1e6;
-        double driven = assessments * (double)sw_seconds(model->header, model->header->hop);
         fprintf(out,
                 ", \"startup_ms\": %.1f, \"core_share\": %.3g, \"assessments\": %d, \"stages\": {",
-                startup_ms, busy / driven, assessments);
-        for (size_t stage = 0; stage < STAGES; stage++) {
-            double *times = microseconds + stage * count;
-            qsort(times, count, sizeof *times, ascending);
-            fprintf(out, "\"%s\": {\"p50_us\": %.2f, \"p99_us\": %.2f, \"max_us\": %.2f}%s",
-                    STAGE_NAMES[stage], times[count / 2], times[count * 99 / 100], times[count - 1],
-                    stage == WHOLE ? "}}" : ", ");
-        }
+                startup_ms, core_share(model->header, microseconds, count), assessments);
+        print_stages(out, microseconds, count);
+        fputs("}}", out);
     }
-    if (out && fclose(out)) status = SW_TOO_SMALL;
+    if (out && fclose(out) != 0) status = SW_TOO_SMALL;
     free(microseconds);
     return status;
 }
