@@ -16,7 +16,10 @@ FORMATS = ("swb", "onnx", "tflite")
 
 
 def convert(trained: Trained, path: Path, keep_float: bool = False) -> tuple[bytes, Verdict]:
-    """The file that `path` would hold, and how well it does."""
+    """The bytes of an export in the format of `path`'s suffix, and how well it does.
+
+    Nothing is written. The weights are int8, unless `keep_float`.
+    """
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"{path}: an export's name ends in .swb, .onnx or .tflite")
@@ -44,6 +47,7 @@ def verified(trained: Trained, path: Path, keep_float: bool = False) -> tuple[by
 
 
 def export(trained: Trained, path: Path, keep_float: bool = False) -> Verdict:
+    """Writes the export to `path`, or raises InputError if it is too far from the model."""
     require_replaceable(path, "export", is_intact_model)
     content, verdict = verified(trained, path, keep_float)
     write_whole(path, content)

@@ -1,4 +1,4 @@
-"""int8 weights with a scale a row, the same for every format."""
+"""int8 weights with one scale for each row, the same for every format."""
 
 from dataclasses import dataclass
 
@@ -14,15 +14,24 @@ _DAMPING = 0.05
 
 @dataclass(frozen=True)
 class Quantized:
+    """A dense layer whose weights are about `codes * scale[:, None]`."""
+
     codes: NDArray[np.int8]  # [outputs, inputs], within ±127
     scale: Floats  # [outputs]
     bias: Floats
 
 
 def quantize(network: Network, sequences: Floats) -> dict[str, Quantized]:
-    """Every matrix but the head, which is tiny and decides the level."""
+    """Every matrix by name, but the head, which is tiny and decides the level.
+
+    The rounding is fitted to what each matrix is given when the network runs on `sequences`.
+    """
     seen: dict[str, list[Floats]] = {name: [] for name in network.dense}
-    network.forward(sequences, lambda name, x: seen[name].append(x.reshape(-1, x.shape[-1])))
+
+    def record_inputs(name: str, inputs: Floats) -> None:
+        seen[name].append(inputs.reshape(-1, inputs.shape[-1]))
+
+    network.forward(sequences, record_inputs)
     return {
         name: _round_with_feedback(dense, np.concatenate(seen[name]))
         for name, dense in network.dense.items()
@@ -39,12 +48,14 @@ def _round_with_feedback(dense: Dense, inputs: Floats) -> Quantized:
     scale = np.where(largest > 1e-12, largest / 127, 1).astype(np.float32)
     covariance = np.atleast_2d(np.cov(inputs, rowvar=False, bias=True))
     covariance += np.eye(len(covariance)) * (_DAMPING * covariance.diagonal().mean() + 1e-9)
+    # Row i says how an error in column i is best shared among the columns after it.
     spread = np.linalg.cholesky(np.linalg.inv(covariance)).T
 
     wanted = dense.weights.astype(np.float64) / scale[:, None]
     codes = np.empty(wanted.shape, np.int8)
     for column, row in enumerate(spread):
         codes[:, column] = np.clip(np.rint(wanted[:, column]), -127, 127)
-        wanted -= np.outer(wanted[:, column] - codes[:, column], row / row[column])
+        error = wanted[:, column] - codes[:, column]
+        wanted -= np.outer(error, row / row[column])
     mean_error = (dense.weights - codes * scale[:, None]) @ inputs.mean(axis=0)
     return Quantized(codes, scale, dense.bias + mean_error)

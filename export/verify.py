@@ -8,17 +8,19 @@ from steerwake.core.native import Floats
 
 LEAST_AGREEMENT = 0.995
 LARGEST_ERROR = 0.03
-# Where the float model's two best levels are this close, it is tossing a coin.
+# Where the float model's two best levels are this close, either of them is right.
 TIE = 0.005
 
 
 @dataclass(frozen=True)
 class Verdict:
-    size: int
-    sequences: int
-    agreement: float
-    agreement_but_ties: float
-    largest_error: float
+    """How close an export comes to the float model."""
+
+    size: int  # of the file, in bytes
+    sequences: int  # that were compared
+    agreement: float  # the share of them on which both give the same level
+    agreement_but_ties: float  # the same, where a level within TIE of the best also counts
+    largest_error: float  # of any probability
 
     @property
     def passed(self) -> bool:
@@ -32,7 +34,10 @@ class Verdict:
 
 
 def compare(expected: Floats, actual: Floats, size: int) -> Verdict:
-    shortfall = expected.max(axis=1) - expected[np.arange(len(expected)), actual.argmax(axis=1)]
+    """Both arrays are probabilities, [sequences, levels]. `size` is the export's, in bytes."""
+    exported_levels = actual.argmax(axis=1)
+    expected_of_those = expected[np.arange(len(expected)), exported_levels]
+    shortfall = expected.max(axis=1) - expected_of_those
     return Verdict(
         size=size,
         sequences=len(expected),

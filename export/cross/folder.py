@@ -17,12 +17,13 @@ _ADAPTABLE = re.compile(r"kit/examples/.*|kit/toolchain\.cmake|packaging/.*")
 
 
 def names_under(folder: Path) -> list[str]:
+    """The path of every file in `folder`, relative to it."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
 class BuildFolder:
-    """Is new, empty, or holds an earlier build for the same target."""
+    """A folder that is new, empty, or holds an earlier build for the same target."""
 
     def __init__(self, folder: Path, target: str) -> None:
         self._folder = folder
@@ -48,6 +49,7 @@ class BuildFolder:
         )
 
     def update_from(self, built: Path) -> None:
+        """Copies in the finished build at `built`, and removes what only earlier builds had."""
         names = names_under(built)
         self.claim(names)
         # The footprint marks the folder as a build, so that an interrupted one can be repeated.
