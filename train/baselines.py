@@ -20,22 +20,29 @@ _UNTUNED = Candidate(epochs=10, batch=64, units=(64, 64), dropout=0.2)
 
 
 class Transformer(Classifier):
+    """An encoder with sinusoidal positions, which classifies by the mean over the steps."""
+
     def __init__(
         self, inputs: int, units: Sequence[int], levels: int, dropout: float, seed: int
     ) -> None:
         super().__init__(dropout, seed)
         width = units[0]
-        self.embed, self.head = nn.Linear(inputs, width), nn.Linear(width, levels)
+        self.embed = nn.Linear(inputs, width)
+        self.head = nn.Linear(width, levels)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(width, 4, 2 * width, dropout=0, norm_first=True)
+            nn.TransformerEncoderLayer(
+                width, nhead=4, dim_feedforward=2 * width, dropout=0, norm_first=True
+            )
             for _ in units
         )
 
     def forward(self, values: Tensor) -> Tensor:
         values = self.embed(values)
         steps, _, width = values.shape
-        angles = torch.outer(torch.arange(steps), 1e4 ** -torch.linspace(0, 1, width // 2))
-        values = values + torch.cat([angles.sin(), angles.cos()], dim=1)[:, None].to(values.device)
+        frequencies = 1e4 ** -torch.linspace(0, 1, width // 2)
+        angles = torch.outer(torch.arange(steps), frequencies)
+        positions = torch.cat([angles.sin(), angles.cos()], dim=1)
+        values = values + positions[:, None].to(values.device)
         for layer in self.layers:
             values = layer(self.drop(values))
         logits: Tensor = self.head(self.drop(values.mean(dim=0)))
@@ -55,30 +62,48 @@ def _by_network(name: str, training: Dataset, held_out: Dataset, seed: int) -> F
     return Fit(lesson, _UNTUNED, updates, seed, _NETWORKS[name]).run().predict(held_out)
 
 
+def _by_trained_model(trained: Trained, held_out: Dataset) -> Floats:
+    parts = []
+    for batch in held_out.batches():
+        probabilities, _ = trained.network.forward(batch.sequences().swapaxes(0, 1))
+        parts.append(probabilities)
+    return np.concatenate(parts)
+
+
 def _means(dataset: Dataset) -> Floats:
+    """Each feature's mean over the windows of each sequence."""
     return np.concatenate([batch.sequences().mean(axis=0) for batch in dataset.batches()])
 
 
 def baseline_probabilities(
     training: Dataset, held_out: Dataset, paper: Trained, seed: int, workers: Workers
 ) -> dict[str, Floats]:
-    """For each held-out sequence. `paper` is the paper's recipe, trained on this fold."""
+    """By method, the probabilities of each held-out sequence.
+
+    `paper` is the paper's recipe, trained on this fold. The networks get the features that it kept.
+    """
     training = training[training.rows["steady"]].sample(SAMPLE)
     inputs = training.pipeline.inputs
     selected = np.array([inputs.index(entry) for entry in paper.pipeline.inputs])
-    pair = [each.with_columns(selected).compact() for each in (training, held_out)]
-    networks = workers.map(_by_network, [(name, *pair, seed) for name in _NETWORKS])
-    results = dict(zip(_NETWORKS, networks, strict=True))
-    results["WOA-Attention-GRU"] = np.concatenate(
-        [paper.network.forward(batch.sequences().swapaxes(0, 1))[0] for batch in pair[1].batches()]
-    )
-    means = [_means(training), _means(held_out)]
-    plain = {"random forest": means}
-    if speed := [index for index, entry in enumerate(inputs) if entry.name == "speed.abs_mean"]:
-        plain["speed alone"] = [each[:, speed] for each in means]
-    plain["time on task alone"] = [each.rows["elapsed"][:, None] for each in (training, held_out)]
-    for name, (known, unknown) in plain.items():
+    selected_training = training.with_columns(selected).compact()
+    selected_held_out = held_out.with_columns(selected).compact()
+    jobs = [(name, selected_training, selected_held_out, seed) for name in _NETWORKS]
+    results = dict(zip(_NETWORKS, workers.map(_by_network, jobs), strict=True))
+    results["WOA-Attention-GRU"] = _by_trained_model(paper, selected_held_out)
+
+    def by_forest(training_features: Floats, held_out_features: Floats) -> Floats:
         # One feature needs wide leaves, or the forest only learns its noise.
-        model = forest(seed).set_params(min_samples_leaf=5 if known.shape[1] > 1 else 0.03)
-        results[name] = model.fit(known, training.levels).predict_proba(unknown)
+        leaf_size = 5 if training_features.shape[1] > 1 else 0.03
+        model = forest(seed).set_params(min_samples_leaf=leaf_size)
+        model.fit(training_features, training.levels)
+        return np.asarray(model.predict_proba(held_out_features))
+
+    training_means, held_out_means = _means(training), _means(held_out)
+    results["random forest"] = by_forest(training_means, held_out_means)
+    speed = [index for index, entry in enumerate(inputs) if entry.name == "speed.abs_mean"]
+    if speed:
+        results["speed alone"] = by_forest(training_means[:, speed], held_out_means[:, speed])
+    results["time on task alone"] = by_forest(
+        training.rows["elapsed"][:, None], held_out.rows["elapsed"][:, None]
+    )
     return results

@@ -25,32 +25,38 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 def with_interval(scores: dict[str, Any]) -> str:
+    """The balanced accuracy as text, with its interval if there is one."""
     interval = scores["balanced_accuracy_interval"]
     spread = f" ({percent(interval[0])} to {percent(interval[1])})" if interval else ""
     return percent(scores["balanced_accuracy"]) + spread
 
 
-def headlines(m: dict[str, Any]) -> list[tuple[str, str]]:
+def headlines(metrics: dict[str, Any]) -> list[tuple[str, str]]:
+    """The main metrics for a person to read, each as a label and a value."""
     return [
-        ("Balanced accuracy", with_interval(m)),
-        ("AUC", number(m["auc"], 3)),
-        ("Fatigue missed", percent(m["missed_rate"])),
-        ("Awake called fatigued", percent(m["false_rate"])),
+        ("Balanced accuracy", with_interval(metrics)),
+        ("AUC", number(metrics["auc"], 3)),
+        ("Fatigue missed", percent(metrics["missed_rate"])),
+        ("Awake called fatigued", percent(metrics["false_rate"])),
         (
             "Coverage",
-            f"{percent(m['coverage'])} ({percent(m['coverage_after_warm_up'])} after warm-up)",
+            f"{percent(metrics['coverage'])} "
+            f"({percent(metrics['coverage_after_warm_up'])} after warm-up)",
         ),
-        ("False alerts", f"{m['false_alerts']} ({number(m['false_alerts_per_hour'])} an hour)"),
-        ("Awake time in alert", percent(m["awake_time_in_alert"])),
+        (
+            "False alerts",
+            f"{metrics['false_alerts']} ({number(metrics['false_alerts_per_hour'])} an hour)",
+        ),
+        ("Awake time in alert", percent(metrics["awake_time_in_alert"])),
         (
             "Alerted within 3 minutes",
-            f"{m['alerted_within_3_minutes']} of {m['fatigue_spells']} spells",
+            f"{metrics['alerted_within_3_minutes']} of {metrics['fatigue_spells']} spells",
         ),
-        ("Median time to alert", f"{number(m['median_seconds_to_alert'], 0)} s"),
+        ("Median time to alert", f"{number(metrics['median_seconds_to_alert'], 0)} s"),
         (
             "Sensitivity per driver",
-            f"{percent(m['mean_driver_sensitivity'])} "
-            f"(lower bound {percent(m['driver_sensitivity_lower_bound'])})",
+            f"{percent(metrics['mean_driver_sensitivity'])} "
+            f"(lower bound {percent(metrics['driver_sensitivity_lower_bound'])})",
         ),
     ]
 
@@ -70,12 +76,14 @@ def _page(folds: list[dict[str, Any]], **content: Any) -> str:
 
 
 def is_report(path: Path) -> bool:
+    """Whether the file is a whole report of ours, which a new one may replace."""
     page = path.read_bytes()
     is_whole = page.startswith(b"<!doctype html>") and page.endswith(b"</html>")
     return is_whole and b"<title>steerwake: " in page
 
 
 def training_report(trained: Trained) -> str:
+    """The HTML that shows how a model's features and settings were chosen."""
     pipeline = trained.pipeline
     fold: dict[str, Any] = trained.provenance | {"alert_threshold": pipeline.alert_threshold}
     cautions = [
@@ -102,6 +110,7 @@ def training_report(trained: Trained) -> str:
 
 
 def evaluation_report(evaluation: "Evaluation") -> str:
+    """The HTML that shows an evaluation's metrics, and a timeline of each of its first trips."""
     metrics, records = evaluation.metrics, evaluation.records
     return _page(
         metrics["folds"],
@@ -113,8 +122,8 @@ def evaluation_report(evaluation: "Evaluation") -> str:
         headlines=headlines(metrics),
         trips=len(records),
         timelines=[
-            (r.trip, _picture(figures.timeline(r)))
-            for r in records[:_MOST_TIMELINES]
-            if len(r.times)
+            (record.trip, _picture(figures.timeline(record)))
+            for record in records[:_MOST_TIMELINES]
+            if len(record.times)
         ],
     )

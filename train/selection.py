@@ -15,27 +15,30 @@ from steerwake.train.workers import Workers, progress
 MOST_CORRELATION = 0.95
 MOST_ROWS = 2000
 FOLDS = 5
-_KEPT_A_ROUND = 0.85
+_SHARE_KEPT_EACH_ROUND = 0.85
 _FEWEST_FEATURES = 4
 _RAREST_CHANGE = 0.02  # the share of windows in which a feature must leave its usual value
 
 
 @dataclass(frozen=True)
 class Selection:
-    kept: list[int]
-    candidates: int
-    sizes: list[int]  # the elimination curve
-    scores: list[float]  # balanced accuracy on held-out groups
+    """The features that were chosen, and the elimination curve that chose them."""
+
+    kept: list[int]  # as indices among the data set's features
+    candidates: int  # how many features there were
+    sizes: list[int]  # the number of features in each round
+    scores: list[float]  # each round's balanced accuracy on held-out groups
 
 
 def forest(seed: int) -> RandomForestClassifier:
+    """The unfitted forest that ranks features."""
     return RandomForestClassifier(
-        40, min_samples_leaf=5, class_weight="balanced", random_state=seed
+        n_estimators=40, min_samples_leaf=5, class_weight="balanced", random_state=seed
     )
 
 
 def uncorrelated(features: Floats) -> Indices:
-    """Drops what hardly varies, and the later of each highly correlated pair."""
+    """The columns to keep: not those that hardly vary, nor the later of a correlated pair."""
     changes = (features != np.median(features, axis=0)).mean(axis=0)
     varied = np.flatnonzero(changes >= _RAREST_CHANGE)
     if not len(varied):
@@ -49,12 +52,14 @@ def uncorrelated(features: Floats) -> Indices:
 
 
 def _sizes(count: int, plan: Plan) -> list[int]:
+    """The number of features in each round, from `count` down."""
     share = plan.recipe.least_share_kept
     fewest = int(count * share) if share else _FEWEST_FEATURES
     fewest = min(fewest, count, plan.max_features or count)
+    fewest = max(fewest, 1)
     sizes = [count]
-    while sizes[-1] > max(fewest, 1):
-        sizes.append(max(int(sizes[-1] * _KEPT_A_ROUND), fewest, 1))
+    while sizes[-1] > fewest:
+        sizes.append(max(int(sizes[-1] * _SHARE_KEPT_EACH_ROUND), fewest))
     return sizes
 
 
@@ -62,38 +67,48 @@ def eliminate(
     features: Floats, levels: Indices, training: Mask, held_out: Mask, sizes: list[int], seed: int
 ) -> list[tuple[list[int], list[int]]]:
     """For each size, the features left and their predictions for the held-out rows."""
-    left, path = np.arange(features.shape[1]), []
+    best_first = np.arange(features.shape[1])
+    rounds = []
     for size in sizes:
-        left = np.sort(left[:size])
-        fitted = forest(seed).fit(features[training][:, left], levels[training])
-        predicted = fitted.predict(features[held_out][:, left]).tolist() if held_out.any() else []
-        path.append((left.tolist(), predicted))
-        left = left[np.argsort(-fitted.feature_importances_, kind="stable")]
-    return path
+        kept = np.sort(best_first[:size])
+        fitted = forest(seed).fit(features[training][:, kept], levels[training])
+        predicted = fitted.predict(features[held_out][:, kept]).tolist() if held_out.any() else []
+        rounds.append((kept.tolist(), predicted))
+        best_first = kept[np.argsort(-fitted.feature_importances_, kind="stable")]
+    return rounds
+
+
+def _best_round(sizes: list[int], scores: list[float], max_features: int | None) -> int:
+    """The index of the best score within `max_features`. In a tie, the fewest features win."""
+    allowed = [
+        index for index, size in enumerate(sizes) if not max_features or size <= max_features
+    ]
+    return max(allowed, key=lambda index: (scores[index], -sizes[index]))
 
 
 def select(dataset: Dataset, plan: Plan, workers: Workers) -> Selection:
+    """Cross-validation chooses how many features to keep, and a run on all rows chooses which."""
     rows = dataset.thinned(MOST_ROWS)
-    features, levels = filled(rows.last_windows(rows.alternating_views())), rows.levels
+    features = filled(rows.last_windows(rows.alternating_views()))
+    levels = rows.levels
     candidates = uncorrelated(features)
-    sizes, folds = _sizes(len(candidates), plan), folds_of(rows, FOLDS, plan.seed).masks
-    everything = np.ones(len(rows), bool)
+    sizes = _sizes(len(candidates), plan)
+    folds = folds_of(rows, FOLDS, plan.seed).masks
+
+    all_rows, no_rows = np.ones(len(rows), bool), np.zeros(len(rows), bool)
     key = (dataset.digest(), sizes, plan.seed)
-    jobs = [
-        ((key, index), (features[:, candidates], levels, *masks, sizes, plan.seed))
-        for index, masks in enumerate([(everything, ~everything), *folds])
-    ]
-    whole, *paths = progress("selecting", len(jobs), workers.remembered(eliminate, jobs))
-    fold_scores = np.array(
-        [
-            [
-                balancing_weights(levels[held_out]) @ (levels[held_out] == predicted)
-                for _, predicted in path
-            ]
-            for (_, held_out), path in zip(folds, paths, strict=True)
-        ]
-    )
-    scores = fold_scores.mean(axis=0).tolist()
-    allowed = [index for index, size in enumerate(sizes) if size <= (plan.max_features or size)]
-    kept, _ = whole[max(reversed(allowed), key=scores.__getitem__)]
+    jobs = []
+    for index, (training, held_out) in enumerate([(all_rows, no_rows), *folds]):
+        arguments = (features[:, candidates], levels, training, held_out, sizes, plan.seed)
+        jobs.append(((key, index), arguments))
+    results = workers.remembered(eliminate, jobs)
+    rounds_on_all_rows, *rounds_by_fold = progress("selecting", len(jobs), results)
+
+    fold_scores = []
+    for (_, held_out), rounds in zip(folds, rounds_by_fold, strict=True):
+        truth = levels[held_out]
+        weights = balancing_weights(truth)
+        fold_scores.append([weights @ (truth == predicted) for _, predicted in rounds])
+    scores = np.mean(fold_scores, axis=0).tolist()
+    kept, _ = rounds_on_all_rows[_best_round(sizes, scores, plan.max_features)]
     return Selection(candidates[kept].tolist(), features.shape[1], sizes, scores)

@@ -33,12 +33,14 @@ _TRIP_LIST = re.compile(
 
 
 def is_simulator_output(path: Path) -> bool:
+    """Whether the file has the form of a simulated log or trip list."""
     if _LOG_NAME.fullmatch(path.name):
         return has_columns(path, _LOG_SIGNALS)
     return bool(_TRIP_LIST.fullmatch(path.read_bytes()))
 
 
 def log_name(driver: int, suffix: str = "csv") -> str:
+    """The file name of a driver's log. Driver 0 is d01."""
     return f"simulated_{_driver_name(driver)}.{suffix}"
 
 
@@ -47,6 +49,7 @@ def _driver_name(driver: int) -> str:
 
 
 def write_drive(path: Path, drive: Drive, outputs: Outputs | None = None) -> None:
+    """Writes the drive's signals as a table, in the format of `path`'s suffix."""
     rows = empty_rows(np.rint(drive.time * MICROSECONDS).astype(np.int64))
     for signal, values in drive.signals.items():
         put(rows, signal, values.astype(np.float64))

@@ -5,6 +5,7 @@ They exercise the pipeline, and are no evidence that it detects fatigue. See doc
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -39,27 +40,43 @@ MIN_BRAKING_SPEED = 68.0 / KMH_PER_MPS
 MAX_LANE_ERROR_M = 0.6  # predicted; beyond it even a lapsing driver reacts
 LAPSE_CHANCE = 0.12  # per correction
 
-# Traits: (typical awake value, log spread between drivers, log change per level of fatigue).
+
+class Trait(NamedTuple):
+    """One habit of a driver, which is log-normal between drivers and grows with fatigue."""
+
+    typical: float  # when awake
+    log_spread: float  # between drivers
+    log_change_per_level: float
+
+
+class Sensor(NamedTuple):
+    """How a signal is measured, in the signal's own unit."""
+
+    resolution: float
+    noise: float  # its standard deviation
+    correlation_s: float  # of the noise
+    max_offset: float  # which is fixed for a drive
+
+
 # Drivers overlap across levels on each, so that it takes several traits to tell the level.
 TRAITS = {
-    "steer_threshold": (0.115, 0.18, 0.46),  # m/s² of lateral error that is worth correcting
-    "steer_gain": (1.1, 0.03, 0.0),  # share of the error that one correction removes
-    "steer_duration_s": (0.23, 0.17, 0.38),
-    "lapse_s": (0.5, 0.25, 0.3),  # mean length of a lapse of attention
-    "misjudgement": (0.1, 0.1, 0.12),  # m/s²
-    "preview_s": (2.6, 0.04, 0.0),
-    "pedal_threshold": (0.05, 0.15, 0.85),  # m/s²
-    "pedal_gain": (0.9, 0.05, 0.08),
+    "steer_threshold": Trait(0.115, 0.18, 0.46),  # m/s² of lateral error that is worth correcting
+    "steer_gain": Trait(1.1, 0.03, 0.0),  # share of the error that one correction removes
+    "steer_duration_s": Trait(0.23, 0.17, 0.38),
+    "lapse_s": Trait(0.5, 0.25, 0.3),  # mean length of a lapse of attention
+    "misjudgement": Trait(0.1, 0.1, 0.12),  # m/s²
+    "preview_s": Trait(2.6, 0.04, 0.0),
+    "pedal_threshold": Trait(0.05, 0.15, 0.85),  # m/s²
+    "pedal_gain": Trait(0.9, 0.05, 0.08),
 }
 
-# Sensors: (resolution, noise, its correlation time in s, largest fixed offset), in signal units.
 SENSORS = {
-    "steering_angle": (0.1, 0.025, 0.05, 1.0),
-    "speed": (0.01, 0.06, 0.02, 0.0),
-    "throttle": (0.5, 0.0, 0.01, 0.0),
-    "accel_long": (0.03589, 0.08, 0.01, 0.1),
-    "accel_lat": (0.03589, 0.125, 0.018, 0.1),
-    "yaw_rate": (0.244, 0.08, 0.06, 0.4),
+    "steering_angle": Sensor(0.1, 0.025, 0.05, 1.0),
+    "speed": Sensor(0.01, 0.06, 0.02, 0.0),
+    "throttle": Sensor(0.5, 0.0, 0.01, 0.0),
+    "accel_long": Sensor(0.03589, 0.08, 0.01, 0.1),
+    "accel_lat": Sensor(0.03589, 0.125, 0.018, 0.1),
+    "yaw_rate": Sensor(0.244, 0.08, 0.06, 0.4),
 }
 SHAKEN_BY_ROAD = ("speed", "accel_long", "accel_lat")
 
@@ -122,7 +139,8 @@ def _plan_fatigue(rng: Generator, seconds: float, steps: Series) -> tuple[list[S
         stretches.append(Stretch(start, end, LEVELS[level]))
         knots = max(2, round((end - start) / FATIGUE_KNOT_S))
         knot_times.extend(np.linspace(start, end, knots, endpoint=False))
-        knot_values.append((level + course[max(index - 1, 0)]) / 2)
+        previous_level = course[max(index - 1, 0)]
+        knot_values.append((level + previous_level) / 2)
         knot_values.extend(level + rng.uniform(-LEVEL_WANDER, LEVEL_WANDER, knots - 1))
     return stretches, np.interp(steps, knot_times, knot_values)
 
@@ -131,7 +149,10 @@ def _road_curvature(rng: Generator, count: int, cruise: float) -> Series:
     """Straights and arcs of 15-50 s joined by transitions of 6-12 s; 1/m, left positive."""
     times, accels = [0.0], [0.0]
     while times[-1] < count * STEP_S:
-        accel = rng.triangular(-MAX_CURVE_ACCEL, 0, MAX_CURVE_ACCEL) * rng.integers(2)
+        accel = rng.triangular(-MAX_CURVE_ACCEL, 0, MAX_CURVE_ACCEL)
+        is_straight = rng.integers(2) == 0
+        if is_straight:
+            accel = 0.0
         entry = times[-1] + rng.uniform(6, 12)
         times += [entry, entry + rng.uniform(15, 50)]
         accels += [accel, accel]
@@ -142,10 +163,10 @@ def _road_curvature(rng: Generator, count: int, cruise: float) -> Series:
 def _simulate_motion(rng: Generator, fatigue: Series) -> dict[str, Series]:
     """The true signals at every step, and `lane_offset` in metres."""
     person_rng, road_rng, speed_rng, steer_rng = rng.spawn(4)
-    traits = {
-        name: (typical * np.exp(spread * person_rng.normal() + per_level * fatigue)).tolist()
-        for name, (typical, spread, per_level) in TRAITS.items()
-    }
+    traits = {}  # each one's value at every step
+    for name, trait in TRAITS.items():
+        log_factor = trait.log_spread * person_rng.normal() + trait.log_change_per_level * fatigue
+        traits[name] = (trait.typical * np.exp(log_factor)).tolist()
     cruise = person_rng.uniform(*CRUISE_KMH) / KMH_PER_MPS
     curvature = _road_curvature(road_rng, len(fatigue), cruise)
     motion = _control_speed(speed_rng, traits, cruise, len(fatigue))
@@ -161,7 +182,9 @@ def _control_speed(
     misjudgement = (0.05 * _drift(rng, count, 2.0)).tolist()  # m/s²
     braking = np.zeros(count)  # m/s²
     for start in np.flatnonzero(rng.random(count) < STEP_S / BRAKING_INTERVAL_S):
-        braking[start : start + round(rng.uniform(1, 2.5) / STEP_S)] = rng.uniform(0.3, 1.0)
+        deceleration = rng.uniform(0.3, 1.0)
+        braking_steps = round(rng.uniform(1, 2.5) / STEP_S)
+        braking[start : start + braking_steps] = deceleration
 
     follow = 1 - math.exp(-STEP_S / PEDAL_LAG_S)
     speed, retardation = cruise, 0.0
@@ -179,7 +202,8 @@ def _control_speed(
             pedal_aim += traits["pedal_gain"][step] * error / ENGINE_GAIN
             pedal_aim = min(max(pedal_aim, 0.0), 100.0)
         throttle += follow * (pedal_aim - throttle)
-        retardation += follow * (brake_demand * brake - retardation)
+        retardation_aim = brake_demand if brake else 0.0
+        retardation += follow * (retardation_aim - retardation)
         accel = ENGINE_GAIN * throttle - resistance - retardation
         speed += accel * STEP_S
         # An accelerometer feels the slope as well as the change of speed.
@@ -202,10 +226,14 @@ def _steer(
     pushes = 0.04 * _drift(rng, count, 10.0) + 0.03 * _drift(rng, count, 1.0)
     misjudgement = (_drift(rng, count, 0.55) * traits["misjudgement"]).tolist()
     motor_error = rng.lognormal(0.0, 0.25, count).tolist()
-    lapses = rng.exponential(traits["lapse_s"]) * (rng.random(count) < LAPSE_CHANCE)
+    lapse_lengths_s = rng.exponential(traits["lapse_s"])
+    lapses = np.where(rng.random(count) < LAPSE_CHANCE, lapse_lengths_s, 0.0)
 
-    wheel = origin = aim = yaw_rate = heading = offset = lapse_left_s = 0.0
-    progress, duration_s = 1.0, 1.0
+    wheel = yaw_rate = heading = offset = lapse_left_s = 0.0
+    # A correction turns the wheel from `origin` to `aim`, while `progress` goes from 0 to 1.
+    origin = aim = 0.0
+    progress = 1.0
+    duration_s = 1.0
     rows = []
     road = np.column_stack([speeds, curvature, yaw_gains, pushes]).tolist()
     for step, (speed, bend, yaw_gain, push) in enumerate(road):
@@ -218,10 +246,14 @@ def _steer(
             attentive = lapse_left_s <= 0 or abs(lane_error) > MAX_LANE_ERROR_M
             if attentive and abs(error) > traits["steer_threshold"][step]:
                 correction = traits["steer_gain"][step] * motor_error[step] * error
-                origin, aim, progress = wheel, wheel + correction / (speed * yaw_gain), 0.0
-                duration_s, lapse_left_s = traits["steer_duration_s"][step], float(lapses[step])
+                origin = wheel
+                aim = wheel + correction / (speed * yaw_gain)
+                progress = 0.0
+                duration_s = traits["steer_duration_s"][step]
+                lapse_left_s = float(lapses[step])
         if progress < 1:
             progress = min(progress + STEP_S / duration_s, 1.0)
+            # A smoothstep, which starts and ends at rest.
             wheel = origin + (aim - origin) * progress**2 * (3 - 2 * progress)
         yaw_rate += yaw_follow * (yaw_gain * wheel + push / speed - yaw_rate)
         heading += (yaw_rate - speed * bend) * STEP_S
@@ -240,11 +272,14 @@ def _read_sensors(
     # The surface changes every few seconds, and the vibration with it.
     roughness = np.exp(0.3 * np.interp(time, steps, _drift(rng, len(steps), 5.0)))
     signals = {}
-    for name, (resolution, noise, correlation_s, max_offset) in SENSORS.items():
+    for name, sensor in SENSORS.items():
+        offset = rng.uniform(-sensor.max_offset, sensor.max_offset)
         # A shape-preserving curve keeps holds flat, where a spline would ring.
-        value = PchipInterpolator(steps, motion[name])(time) + rng.uniform(-max_offset, max_offset)
-        jitter = noise * _drift(rng, tick_count, correlation_s, 1 / SENSOR_HZ)[ticks]
-        value += jitter * roughness if name in SHAKEN_BY_ROAD else jitter
-        signals[name] = (np.rint(value / resolution) * resolution).astype(np.float32)
+        value = PchipInterpolator(steps, motion[name])(time) + offset
+        noise = sensor.noise * _drift(rng, tick_count, sensor.correlation_s, 1 / SENSOR_HZ)[ticks]
+        if name in SHAKEN_BY_ROAD:
+            noise *= roughness
+        counts = np.rint((value + noise) / sensor.resolution)
+        signals[name] = (counts * sensor.resolution).astype(np.float32)
     signals["brake"] = (np.interp(time, steps, motion["brake"]) > 0.5).astype(np.float32)
     return signals

@@ -13,43 +13,56 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Folds:
+    """For each fold, the sequences to train on and those to hold out."""
+
     by: str  # "driver", "trip" or "time"
     masks: list[tuple[Mask, Mask]]  # training and validation
 
 
-def _can_split(groups: Indices, levels: Indices) -> bool:
-    return all(len(np.unique(groups[levels == level])) > 1 for level in np.unique(levels))
-
-
 def folds_of(dataset: Dataset, most: int, seed: int) -> Folds:
-    """Every fold trains on every level."""
-    levels, everything = dataset.levels, np.arange(len(dataset))
+    """Up to `most` folds by driver, or else by trip, or else two by time.
+
+    Every fold trains on every level.
+    """
     for by in ("driver", "trip"):
-        groups = dataset.rows[by]
-        if not _can_split(groups, levels):
-            continue
-        names = np.unique(groups)
-        if len(names) <= most:
-            held_out = [groups == name for name in names]
-        else:
-            splitter = StratifiedGroupKFold(most, shuffle=True, random_state=seed)
-            held_out = [
-                np.isin(everything, part) for _, part in splitter.split(levels, levels, groups)
-            ]
-        masks = [
-            (~mask, mask) for mask in held_out if mask.any() and set(levels[~mask]) == set(levels)
-        ]
-        # One that validates on every level comes first, as a quick search uses no other.
-        masks.sort(key=lambda pair: -len(set(levels[pair[1]])))
+        masks = _folds_by_group(dataset.rows[by], dataset.levels, most, seed)
         if masks:
             return Folds(by, masks)
-    late = np.zeros(len(dataset), bool)
-    for level in np.unique(levels):
-        late[np.array_split(everything[levels == level], 2)[1]] = True
+    late = _later_half_of_each_level(dataset.levels)
     return Folds("time", [(~late, late), (late, ~late)])
 
 
+def _folds_by_group(
+    groups: Indices, levels: Indices, most: int, seed: int
+) -> list[tuple[Mask, Mask]]:
+    """Empty if some level is in only one group."""
+    for level in np.unique(levels):
+        if len(np.unique(groups[levels == level])) < 2:
+            return []
+
+    names = np.unique(groups)
+    if len(names) <= most:
+        held_out = [groups == name for name in names]
+    else:
+        splitter = StratifiedGroupKFold(most, shuffle=True, random_state=seed)
+        indices = np.arange(len(levels))
+        held_out = [np.isin(indices, part) for _, part in splitter.split(levels, levels, groups)]
+
+    usable = [mask for mask in held_out if mask.any() and set(levels[~mask]) == set(levels)]
+    # One that validates on every level comes first, as a quick search uses no other.
+    usable.sort(key=lambda mask: len(set(levels[mask])), reverse=True)
+    return [(~mask, mask) for mask in usable]
+
+
+def _later_half_of_each_level(levels: Indices) -> Mask:
+    late = np.zeros(len(levels), bool)
+    for level in np.unique(levels):
+        _, later_half = np.array_split(np.flatnonzero(levels == level), 2)
+        late[later_half] = True
+    return late
+
+
 def balancing_weights(levels: Indices) -> NDArray[np.float64]:
-    """They sum to one, and to the same for each level."""
+    """A weight for each sequence. They sum to one, and to the same for each level."""
     weights = 1 / np.bincount(levels)[levels]
     return np.asarray(weights / weights.sum())
