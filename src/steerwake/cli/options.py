@@ -38,52 +38,52 @@ providers = click.option(
 
 
 def output(what: str) -> Callable[[Command], Command]:
+    """The required -o option, with `what` as its help."""
     return click.option("-o", "--output", type=PATH, required=True, help=what)
 
 
+_TRAINING_OPTIONS = [
+    click.option(
+        "--vehicle", metavar="PROFILE", help="For the trips that name no vehicle profile."
+    ),
+    click.option(
+        "--recipe",
+        type=click.Choice(["default", "paper"]),
+        default="default",
+        help="Which features, and how to train on them.",
+    ),
+    click.option(
+        "--budget",
+        type=click.Choice(["quick", "full"]),
+        default="quick",
+        help="8 whales × 5 generations, or 20 × 20 on three splits.",
+    ),
+    seed,
+    click.option(
+        "--rate",
+        type=Number(min=0, min_open=True),
+        default=10.0,
+        help="Of the grid, in Hz.",
+    ),
+    click.option("--window", type=int, default=256, help="Samples in a window."),
+    click.option("--hop", type=int, default=50, help="Samples between windows."),
+    click.option("--steps", type=int, default=20, help="Windows in a sequence."),
+    click.option("--max-features", type=click.IntRange(1), help="A cap on the features kept."),
+    click.option(
+        "--max-weights",
+        type=click.IntRange(1000),
+        help="A cap on the network's size; an int8 weight takes a byte.",
+    ),
+    click.option("--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]"),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler to spread the work over."
+    ),
+]
+
+
 def training(command: Command) -> Command:
-    for option in reversed(
-        [
-            click.option(
-                "--vehicle", metavar="PROFILE", help="For the trips that name no vehicle profile."
-            ),
-            click.option(
-                "--recipe",
-                type=click.Choice(["default", "paper"]),
-                default="default",
-                help="Which features, and how to train on them.",
-            ),
-            click.option(
-                "--budget",
-                type=click.Choice(["quick", "full"]),
-                default="quick",
-                help="8 whales × 5 generations, or 20 × 20 on three splits.",
-            ),
-            seed,
-            click.option(
-                "--rate",
-                type=Number(min=0, min_open=True),
-                default=10.0,
-                help="Of the grid, in Hz.",
-            ),
-            click.option("--window", type=int, default=256, help="Samples in a window."),
-            click.option("--hop", type=int, default=50, help="Samples between windows."),
-            click.option("--steps", type=int, default=20, help="Windows in a sequence."),
-            click.option(
-                "--max-features", type=click.IntRange(1), help="A cap on the features kept."
-            ),
-            click.option(
-                "--max-weights",
-                type=click.IntRange(1000),
-                help="A cap on the network's size; an int8 weight takes a byte.",
-            ),
-            click.option(
-                "--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]"
-            ),
-            click.option(
-                "--scheduler", metavar="ADDRESS", help="A Dask scheduler to spread the work over."
-            ),
-        ]
-    ):
+    """Adds the options of every command that trains."""
+    # Decorators apply from the last to the first, and the help should list them in order.
+    for option in reversed(_TRAINING_OPTIONS):
         command = option(command)
     return command

@@ -5,6 +5,18 @@ import click
 
 from steerwake.cli import options
 
+# Each has a label, its key in the report, and the format of its value.
+_FACTS = (
+    ("cpu", "cpu", "{}"),
+    ("vector path", "vector_path", "{}"),
+    ("network", "runtime", "{}"),
+    ("start-up", "startup_ms", "{:.0f} ms"),
+    ("peak memory", "peak_memory_mb", "{:.0f} MB"),
+    ("load", "core_share", "{:.4%} of one core at the live rate"),
+    ("temperature", "temperature_c", "{} °C"),
+    ("throttled", "throttled", "{}"),
+)
+
 
 @click.command()
 @click.argument("model", type=options.PATH)
@@ -26,17 +38,7 @@ def _table(report: dict[str, Any]) -> str:
     for stage, times in report["stages"].items():
         lines.append(f"{stage:<12}" + "".join(f"{time:10.2f}" for time in times.values()))
     lines.append("")
-    for label, key, form in (
-        ("cpu", "cpu", "{}"),
-        ("vector path", "vector_path", "{}"),
-        ("network", "runtime", "{}"),
-        ("start-up", "startup_ms", "{:.0f} ms"),
-        ("peak memory", "peak_memory_mb", "{:.0f} MB"),
-        ("load", "core_share", "{:.4%} of one core at the live rate"),
-        ("temperature", "temperature_c", "{} °C"),
-        ("throttled", "throttled", "{}"),
-    ):
-        lines.append(
-            f"{label:<13}{'not reported' if report[key] is None else form.format(report[key])}"
-        )
+    for label, key, form in _FACTS:
+        value = "not reported" if report[key] is None else form.format(report[key])
+        lines.append(f"{label:<13}{value}")
     return "\n".join(lines)

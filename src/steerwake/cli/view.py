@@ -13,6 +13,7 @@ _REMIND_EVERY = 60.0
 
 
 def clock(seconds: float) -> str:
+    """A duration as h:mm:ss."""
     minutes, second = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
@@ -29,13 +30,17 @@ def _describe(assessment: Assessment) -> str:
 
 
 class View:
-    """JSON lines, or for a person a line at each change and once a minute, and a summary."""
+    """Prints every assessment as JSON, or else text for a person.
+
+    The text has a line at each change and at least once a minute, and ends with a summary.
+    """
 
     def __init__(self, as_json: bool = False) -> None:
         self._as_json = as_json
         self._seconds: dict[str, float] = defaultdict(float)
         self._alerts: Counter[str] = Counter()
-        self._start = self._shown = 0.0
+        self._start = 0.0
+        self._shown_at = 0.0
         self._last: Assessment | None = None
 
     def show(self, assessments: Iterable[Assessment]) -> None:
@@ -47,21 +52,30 @@ class View:
         sys.stdout.flush()
 
     def _show_if_new(self, now: Assessment) -> None:
-        last, self._last = self._last, now
+        last = self._last
+        self._last = now
         if last is None:
             self._start = now.time
+            changed = True
         else:
-            self._seconds[last.level or last.state] += now.time - last.time
-            self._alerts[now.alert] += now.alert != last.alert and last.alert != "warning"
-        same = last and (now.state, now.level, now.alert) == (last.state, last.level, last.alert)
-        if not same or now.time - self._shown >= _REMIND_EVERY:
+            self._add_to_summary(last, now)
+            changed = (now.state, now.level, now.alert) != (last.state, last.level, last.alert)
+        if changed or now.time - self._shown_at >= _REMIND_EVERY:
             click.echo(f"{clock(now.time - self._start)}  {_describe(now)}")
-            self._shown = now.time
+            self._shown_at = now.time
+
+    def _add_to_summary(self, last: Assessment, now: Assessment) -> None:
+        self._seconds[last.level or last.state] += now.time - last.time
+        # A warning that eases to an advisory is not a new alert.
+        if now.alert != last.alert and last.alert != "warning":
+            self._alerts[now.alert] += 1
 
     def summarise(self) -> None:
-        if not self._as_json:
-            spent = ", ".join(f"{name} {clock(total)}" for name, total in self._seconds.items())
-            advisories, warnings = self._alerts["advisory"], self._alerts["warning"]
-            click.echo(
-                f"\nTime: {spent or 'none'}.\nAlerts: {advisories} advisory, {warnings} warning."
-            )
+        """Prints the time spent at each level or state, and the number of alerts."""
+        if self._as_json:
+            return
+        spent = ", ".join(f"{name} {clock(total)}" for name, total in self._seconds.items())
+        click.echo(f"\nTime: {spent or 'none'}.")
+        click.echo(
+            f"Alerts: {self._alerts['advisory']} advisory, {self._alerts['warning']} warning."
+        )
