@@ -1,5 +1,7 @@
 """The 17 features, against PyWavelets with NumPy."""
 
+from functools import partial
+
 import numpy as np
 from reference import reference_features
 from timing import against_best
@@ -7,9 +9,10 @@ from timing import against_best
 from steerwake.edge import window_features
 
 
-def peers(x):
+def peers(windows):
     return {
-        f"PyWavelets, {t}": lambda t=t: reference_features(x, t) for t in ("float32", "float64")
+        f"PyWavelets, {dtype}": partial(reference_features, windows, dtype)
+        for dtype in ("float32", "float64")
     }
 
 
@@ -21,5 +24,6 @@ def results(folder):
         ("1 × 33", 1, (1, 33)),
         ("3 × 1,000", 1, (3, 1000)),
     ):
-        x = rng.normal(size=shape).cumsum(axis=-1).astype(np.float32)
-        yield against_best(f"features, {job}", lambda x=x: window_features(x), peers(x), calls)
+        windows = rng.normal(size=shape).cumsum(axis=-1).astype(np.float32)
+        ours = partial(window_features, windows)
+        yield against_best(f"features, {job}", ours, peers(windows), per=calls)

@@ -23,12 +23,11 @@ def start_up(model):
     began = time.perf_counter()
     with subprocess.Popen([sys.executable, "-m", "steerwake", *arguments], **pipes) as process:
         process.stdout.readline()
-        seconds, status = (
-            time.perf_counter() - began,
-            Path(f"/proc/{process.pid}/status").read_text(),
-        )
+        seconds = time.perf_counter() - began
+        status = Path(f"/proc/{process.pid}/status").read_text()
         process.terminate()
-    return seconds, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    peak_kib = int(status.split("VmHWM:")[1].split()[0])
+    return seconds, peak_kib * 1024 / 1e6
 
 
 def pace(model):
@@ -51,6 +50,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.swb")
         export(random_trained(1, inputs=40, steps=20, count=2000), model)
-        print("start-up: {:.2f} s, {:.0f} MB".format(*sorted(start_up(model) for _ in range(5))[2]))
+        runs = sorted(start_up(model) for _ in range(5))
+        seconds, megabytes = runs[len(runs) // 2]
+        print(f"start-up: {seconds:.2f} s, {megabytes:.0f} MB")
         print(f"--help: {min(seconds_of(lambda: command('--help')) for _ in range(5)):.2f} s")
         print(pace(load(model)))

@@ -25,7 +25,9 @@ STRIDE = 4  # of training sequences, which overlap by 96%
 
 
 def raw_sequences(trips, dataset):
-    pipeline, parts = dataset.pipeline, []
+    """The grid's samples behind each sequence, as [sequences, signals, samples]."""
+    pipeline = dataset.pipeline
+    parts = []
     length = round(pipeline.context_seconds * pipeline.rate)
     for index, trip in enumerate(trips):
         log = open_trip(trip, discard)
@@ -35,7 +37,8 @@ def raw_sequences(trips, dataset):
         ends = np.searchsorted(
             grid["time"][whole], dataset.rows["time"][dataset.rows["trip"] == index]
         )
-        parts.append(values[whole][np.maximum(ends[:, None] + np.arange(1 - length, 1), 0)])
+        rows_up_to_each_end = np.maximum(ends[:, None] + np.arange(1 - length, 1), 0)
+        parts.append(values[whole][rows_up_to_each_end])
     return np.concatenate(parts).swapaxes(1, 2).copy()
 
 

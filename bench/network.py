@@ -28,11 +28,16 @@ class PerTensorGraph(tflite.Graph):
         return self.product(x, codes, dense.bias, asymmetricQuantizeInputs=True)
 
 
+def exported(trained, suffix, keep_float=False):
+    content, _ = convert(trained, Path(f"m.{suffix}"), keep_float)
+    return content
+
+
 def onnx_calls(trained, batch):
     for kind in ("int8", "float"):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        content = convert(trained, Path("m.onnx"), kind == "float")[0]
+        content = exported(trained, "onnx", keep_float=kind == "float")
         session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         binding = session.io_binding()
         binding.bind_cpu_input("features", batch)
@@ -43,8 +48,8 @@ def onnx_calls(trained, batch):
 
 def litert_calls(trained, batch):
     files = {
-        "float": convert(trained, Path("m.tflite"), True)[0],
-        "int8": convert(trained, Path("m.tflite"))[0],
+        "float": exported(trained, "tflite", keep_float=True),
+        "int8": exported(trained, "tflite"),
         "per-tensor int8": PerTensorGraph(trained.network, {}).to_bytes(trained),
     }
     resolvers = {
@@ -68,7 +73,7 @@ def litert_calls(trained, batch):
 
 
 def native(trained):
-    return load_bytes(convert(trained, Path("m.swb"))[0], Path("m.swb"))
+    return load_bytes(exported(trained, "swb"), Path("m.swb"))
 
 
 def whole_assessment(trained):

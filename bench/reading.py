@@ -16,7 +16,9 @@ OTHER_IDS = range(0x200, 0x212)  # to make 2,200 frames a second, as on a car's 
 def busy_bus(minutes):
     for message in j1939_frames(simulate_drive(0, 0, minutes, rate=100)):
         yield message
-        for frame_id in OTHER_IDS if message.channel == "can1" else ():
+        if message.channel != "can1":
+            continue
+        for frame_id in OTHER_IDS:
             yield can.Message(message.timestamp, frame_id, False, channel="can0", data=bytes(8))
 
 
@@ -52,18 +54,19 @@ def results(folder):
         arguments = ("convert", path, "--vehicle", "j1939", "-o", folder / "out.parquet")
         return min(seconds_of(lambda: command(*arguments)) for _ in range(2))
 
-    def theirs(path):
-        return "python-can, cantools", seconds_of(lambda: peer(path))
+    def compare(job, our_log, their_log):
+        return Result(
+            job, ours(our_log), "python-can, cantools", seconds_of(lambda: peer(their_log))
+        )
 
     log = save(busy_bus(30), folder, "log")
-    yield Result("convert, 30 minutes of candump", ours(log), *theirs(log))
+    yield compare("convert, 30 minutes of candump", log, log)
     messages = list(busy_bus(10))
     for kind in ("log.gz", "asc", "blf", "trc", "mf4", "savvycan"):
-        log = (
-            save_mf4(messages, folder / "drive.mf4")
-            if kind == "mf4"
-            else save(messages, folder, kind)
-        )
+        if kind == "mf4":
+            log = save_mf4(messages, folder / "drive.mf4")
+        else:
+            log = save(messages, folder, kind)
         # python-can has no SavvyCAN reader, so it gets the same frames as candump.
-        same = save(messages, folder, "log") if kind == "savvycan" else log
-        yield Result(f"convert, 10 minutes of {kind}", ours(log), *theirs(same))
+        their_log = save(messages, folder, "log") if kind == "savvycan" else log
+        yield compare(f"convert, 10 minutes of {kind}", log, their_log)

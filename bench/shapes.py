@@ -47,8 +47,9 @@ def times_of(folder, drivers=6, minutes=20, trip_seconds=None, signals=None, opt
 
     trips, log, model = folder / "trips.csv", folder / "simulated_d01.csv", folder / "m.swb"
     yield "simulate", timed("simulate", folder, "--drivers", drivers, "--minutes", minutes)
-    for table in folder.glob("simulated_*.csv") if signals else ():
-        pl.read_csv(table, columns=["time", *signals]).write_csv(table)
+    if signals:
+        for table in folder.glob("simulated_*.csv"):
+            pl.read_csv(table, columns=["time", *signals]).write_csv(table)
     if trip_seconds:
         cut_into_trips(folder, trip_seconds)
     yield "inspect", timed("inspect", log)

@@ -15,8 +15,9 @@ class Result(NamedTuple):
 
 
 def race(contestants, rounds=25):
-    """The best seconds a call of each. They take turns, so that noise hits all alike."""
+    """By name, the seconds that each call takes at best. They take turns, to share the noise."""
     timers = {name: timeit.Timer(call) for name, call in contestants.items()}
+    # Enough calls to fill 10 ms.
     counts = {name: max(1, int(0.01 / min(timer.repeat(2, 1)))) for name, timer in timers.items()}
     times = [
         {name: timer.timeit(counts[name]) / counts[name] for name, timer in timers.items()}
@@ -26,6 +27,7 @@ def race(contestants, rounds=25):
 
 
 def against_best(job, ours, peers, per=1, rounds=25):
+    """Races our call against the `peers`. Each call does the job `per` times."""
     times = race({"ours": ours} | peers, rounds)
     best = min(peers, key=times.get)
     return Result(job, times["ours"] / per, best, times[best] / per)

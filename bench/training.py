@@ -5,6 +5,7 @@ and compares held-out scores too, with random search and TPE at the same budget.
 """
 
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import optuna
 from joblib import cpu_count
 from mealpy import WOA, FloatVar
 from sklearn.feature_selection import RFECV
-from timing import Result, seconds_of
+from timing import Result
 
 from steerwake.core.notices import discard
 from steerwake.core.signals import SIGNALS
@@ -60,13 +61,10 @@ def whales(search):
 
 def stock_whales(search):
     def fitness(position):
-        arguments = (
-            search.splits,
-            search.candidate(position),
-            [np.inf] * len(CHECKPOINTS),
-            PLAN.seed,
-        )
-        return search.workers.pool.submit(trial, *arguments).result()[-1]
+        candidate = search.candidate(position)
+        no_limits = [np.inf] * len(CHECKPOINTS)
+        job = search.workers.pool.submit(trial, search.splits, candidate, no_limits, PLAN.seed)
+        return job.result()[-1]
 
     problem = {
         "obj_func": fitness,
@@ -83,10 +81,10 @@ def sampled_by(sampler):
         study = optuna.create_study(sampler=sampler(seed=PLAN.seed))
         for _ in range(GENERATIONS):
             asked = [study.ask() for _ in range(WHALES)]
-            pod = np.array(
+            positions = np.array(
                 [[t.suggest_float(str(d), 0, 1) for d in range(DIMENSIONS)] for t in asked]
             )
-            for each, error in zip(asked, search.fitness(pod), strict=True):
+            for each, error in zip(asked, search.fitness(positions), strict=True):
                 study.tell(each, error)
         return search.candidate(np.array(list(study.best_params.values())))
 
@@ -106,20 +104,19 @@ ROUTES = {
 
 def run_route(name, training, held_out, workers):
     """Seconds taken, the best validation error, and the held-out balanced accuracy."""
-    (select, optimise), done = ROUTES[name], {}
+    select, optimise = ROUTES[name]
+    began = time.perf_counter()
+    selected = select(training, workers)
+    search = Search(selected, PLAN, workers)
+    best = optimise(search)
+    seconds = time.perf_counter() - began
 
-    def work():
-        done["data"] = select(training, workers)
-        done["search"] = Search(done["data"], PLAN, workers)
-        done["best"] = optimise(done["search"])
-
-    seconds = seconds_of(work)
-    fit = fit_final(done["data"], done["best"], PLAN)
-    right = (
-        fit.predict(held_out.with_columns(done["data"].columns)).argmax(axis=1) == held_out.levels
-    )
-    error = done["search"].errors.get(done["best"], [np.nan])[-1]
-    return seconds, error, balancing_weights(held_out.levels) @ right
+    fit = fit_final(selected, best, PLAN)
+    predicted = fit.predict(held_out.with_columns(selected.columns)).argmax(axis=1)
+    accuracy = balancing_weights(held_out.levels) @ (predicted == held_out.levels)
+    # The stock route runs its trials outside the search, which then has no record of them.
+    error = search.errors[best][-1] if best in search.errors else np.nan
+    return seconds, error, accuracy
 
 
 def splits(trips, signals=SIGNALS):
