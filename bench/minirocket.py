@@ -14,9 +14,9 @@ from sklearn.preprocessing import StandardScaler
 
 from steerwake.core.grid import resample
 from steerwake.core.notices import discard
+from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import SIGNALS
 from steerwake.core.trips import read_trips
-from steerwake.edge.pipeline import Pipeline
 from steerwake.train.loading import load_dataset, open_trip
 from steerwake.train.recipes import RECIPES
 from steerwake.train.splits import balancing_weights, folds_of

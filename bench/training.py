@@ -17,9 +17,9 @@ from sklearn.feature_selection import RFECV
 from timing import Result
 
 from steerwake.core.notices import discard
+from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import SIGNALS
 from steerwake.core.trips import read_trips
-from steerwake.edge.pipeline import Pipeline
 from steerwake.train import selection
 from steerwake.train.loading import load_dataset
 from steerwake.train.recipes import Plan

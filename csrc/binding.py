@@ -29,7 +29,7 @@ def declarations() -> str:
 builder = FFI()
 builder.cdef(declarations())
 builder.set_source(
-    "steerwake.core._native",
+    "steerwake.core.binding._native",
     "".join(f'#include "{name}"\n' for name in HEADERS),
     sources=[os.path.relpath(source) for source in SOURCES],
     depends=[os.path.relpath(header) for header in ROOT.glob("**/*.h")],

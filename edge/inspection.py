@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from steerwake.core import physics
+from steerwake.core.binding.image import Image, pack_image
+from steerwake.core.binding.monitor import CoreMonitor
+from steerwake.core.binding.tables import EXTENDED_ID, PAPER_FEATURES
 from steerwake.core.grid import resample
 from steerwake.core.logs import open_frames, open_log
-from steerwake.core.native import END_OF_LOG, MICROSECONDS, Rows, joined, lib
 from steerwake.core.notices import Notice
+from steerwake.core.pipeline import Input, Pipeline
+from steerwake.core.rows import END_OF_LOG, MICROSECONDS, Rows, joined
 from steerwake.core.signals import ANALOG, SIGNALS, units_of
 from steerwake.core.vehicle import Vehicle
-from steerwake.edge.core_monitor import CoreMonitor
-from steerwake.edge.features import Input
-from steerwake.edge.image import Image, pack_image
-from steerwake.edge.pipeline import Pipeline
 
 _GAP = 2.5 * MICROSECONDS
 
@@ -68,13 +68,15 @@ class _Tally:
 
 def _stuck_stretches(grid: Rows, signal: str) -> list[list[float]]:
     """By the monitor's own rule: constant while other signals say that it must have moved."""
-    pipeline = Pipeline(physics.RATE, inputs=(Input(SIGNALS.index(signal), lib.SW_MOMENTS),))
+    pipeline = Pipeline(
+        physics.RATE, inputs=(Input(SIGNALS.index(signal), PAPER_FEATURES.index("variance")),)
+    )
     monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline"), ())
     stretches: list[list[float]] = []
     was_stuck = False
     for _ in chain(monitor.replay(grid), monitor.replay(END_OF_LOG)):
         time = float((monitor.report.time - grid["time"][0]) / MICROSECONDS)
-        is_stuck = monitor.report.reason == lib.SW_STUCK
+        is_stuck = monitor.reports_stuck
         if was_stuck:
             stretches[-1][1] = time
         elif is_stuck:
@@ -177,7 +179,7 @@ def survey_frames(path: Path) -> dict[str, Any] | None:
     buses: dict[str, dict[str, int]] = {}
     for key, count in sorted(frames_by_key.items()):
         bus, frame_id = source.buses[key >> 32], key & 0x1FFFFFFF
-        name = f"{frame_id:08X}" if key & lib.SW_EXTENDED_ID else f"{frame_id:03X}"
+        name = f"{frame_id:08X}" if key & EXTENDED_ID else f"{frame_id:03X}"
         buses.setdefault(bus, {})[name] = count
     return {
         "log": str(source.path),

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from steerwake.core.binding.image import Image
+from steerwake.core.binding.tables import LEVELS
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_log
-from steerwake.core.native import Floats, check, ffi, lib
-from steerwake.core.signals import LEVELS
+from steerwake.core.rows import Floats
 from steerwake.core.vehicle import Vehicle
-from steerwake.edge.image import Image
 from steerwake.edge.windows import extract_windows
 
 
@@ -42,7 +42,7 @@ class Model(ABC):
         sequences = np.ascontiguousarray(sequence, np.float32)
         shape = (*self._batch_shape(sequences), len(self.levels))
         if not np.isfinite(sequences).all():
-            check(lib.SW_NOT_FINITE, "the sequence")
+            raise InputError("the sequence: a value is NaN or infinite")
         if not sequences.size:
             return np.empty(shape, np.float32)
         return self._run(sequences.reshape(-1, *self.input_shape)).reshape(shape)
@@ -54,6 +54,6 @@ class Model(ABC):
         return windows.features.take(windows.ends[:, None] + steps, axis=0)
 
     def self_test(self, subject: object) -> None:
-        probabilities = np.ascontiguousarray(self.predict(self.image.test_sequences), np.float32)
-        status = lib.sw_model_check(self.image.view, ffi.from_buffer("float[]", probabilities))
-        check(status, f"{subject}, on {self.runtime}")
+        """Raises InputError about `subject` if this runtime gets the test vectors wrong."""
+        probabilities = self.predict(self.image.test_sequences)
+        self.image.check_test_results(probabilities, f"{subject}, on {self.runtime}")

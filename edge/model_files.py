@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from steerwake.core.binding.image import Image
 from steerwake.core.errors import InputError
+from steerwake.core.pipeline import SIMULATED, Pipeline
 from steerwake.edge.backends import read_model_file
 from steerwake.edge.envelope import unseal
-from steerwake.edge.image import Image
-from steerwake.edge.pipeline import SIMULATED, Pipeline
 
 
 def is_intact_model(path: Path) -> bool:

@@ -5,21 +5,17 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from steerwake.core.errors import InputError, suggest
+from steerwake.core.binding.monitor import CoreMonitor, assessment_json
+from steerwake.core.binding.tables import ALERTS, END_OF_LOG_TIME, MAX_TIME, STATES
+from steerwake.core.errors import InputError
 from steerwake.core.logs import Log
-from steerwake.core.native import MICROSECONDS, Rows, ffi, lib, text
 from steerwake.core.notices import Notice, Notify, report
-from steerwake.core.signals import SIGNALS, signal_bits
-from steerwake.edge.core_monitor import CoreMonitor
+from steerwake.core.rows import MICROSECONDS, Rows
+from steerwake.core.signals import signals_in
 from steerwake.edge.model import Model
+from steerwake.edge.replaying import replay_log
 
-STATES = tuple(text(lib.sw_state_name(state)) for state in range(lib.SW_DEGRADED + 1))
-ALERTS = tuple(text(lib.sw_alert_name(alert)) for alert in range(lib.SW_WARNING + 1))
-_INDEX = {signal: index for index, signal in enumerate(SIGNALS)}
-_NO_VALUES = [math.nan] * len(SIGNALS)
-_LATEST = lib.SW_MAX_TIME / MICROSECONDS
+_LATEST = MAX_TIME / MICROSECONDS
 
 
 class Assessment(NamedTuple):
@@ -39,20 +35,7 @@ class Assessment(NamedTuple):
         return dict(json.loads(self.to_json()))
 
     def to_json(self) -> str:
-        fields = ffi.new("sw_json_fields *")
-        texts = {
-            name: ffi.new("char[]", value.encode())
-            for name in ("state", "reason", "level", "alert", "trained_on")
-            if (value := getattr(self, name)) is not None
-        }
-        for name, value in texts.items():
-            setattr(fields, name, value)
-        fields.time = round(self.time * MICROSECONDS)
-        fields.trained_on_length = len(texts["trained_on"]) - 1
-        if self.probabilities:
-            fields.score, fields.levels = self.score, len(self.probabilities)
-            fields.probabilities = list(self.probabilities.values())
-        return _written(lib.sw_assessment_json, fields)
+        return assessment_json(*self)
 
 
 class Monitor:
@@ -75,9 +58,7 @@ class Monitor:
         self.model = model
         self._mapped = tuple(signals)
         self._core = CoreMonitor(model.image, self._mapped, allow_simulated)
-        self._row, self._position = ffi.new("sw_row *"), ffi.new("size_t *")
-        self._sequence = np.empty(model.input_shape, np.float32)
-        self._alerts_withheld = bool(model.image.view.header.simulated) and not allow_simulated
+        self._alerts_withheld = model.image.withholds_alerts and not allow_simulated
         self._has_monitored = False
         self._runtime_complaint = ""
 
@@ -85,88 +66,59 @@ class Monitor:
         """`time` is in seconds. With no values, it only says that time has passed."""
         if not -_LATEST < time < _LATEST:
             raise InputError(f"{time} is not a possible time in seconds")
-        row = self._row
-        row.time = round(float(time) * MICROSECONDS)
-        row.values = _NO_VALUES
-        cells = row.values
-        try:
-            for signal, value in values.items():
-                index = _INDEX[signal]
-                if value is not None:
-                    cells[index] = value
-        except KeyError:
-            raise InputError(f"unknown signal {signal!r}; {suggest(signal, SIGNALS)}") from None
-        except TypeError:
-            raise InputError(f"{signal} is {value!r}; give a number, or None") from None
-        return self._take_row()
+        steps = self._core.push(round(float(time) * MICROSECONDS), values)
+        return list(map(self._assessment, steps))
 
     def finish(self) -> list[Assessment]:
         """Says that no more samples come, which completes the last step of the grid."""
-        self._row.time = lib.SW_END_OF_LOG
-        return self._take_row()
+        return list(map(self._assessment, self._core.push(END_OF_LOG_TIME, {})))
 
     def push_rows(self, rows: Rows) -> list[Assessment]:
+        """As `push`, for many rows at once."""
         return list(map(self._assessment, self._core.replay(rows)))
+
+    def replay(self, log: Log) -> Iterator[Assessment]:
+        """The assessments of a whole log."""
+        yield from map(self._assessment, replay_log(self._core, log))
+        if not self._core.grid.seen:
+            raise InputError(f"{log.path}: has no value of any signal; check it with inspect")
 
     def take_over_from(self, other: "Monitor") -> None:
         """Keeps the other's alert and its evidence, as when a model is replaced during a trip."""
-        lib.sw_monitor_take_over(self._core.handle, other._core.handle)
+        self._core.take_over_from(other._core)
 
     def save(self) -> bytes:
         """The alert and its evidence, for `restore`. With no evidence, the bytes stay the same."""
-        saved = ffi.new("sw_saved_alert *")
-        lib.sw_monitor_save(self._core.handle, saved)
-        return bytes(ffi.buffer(saved))
+        return self._core.save()
 
     def restore(self, saved: bytes, seconds_since: float = 0.0) -> None:
         """Goes on from `save`, unless a real break has passed. Give 0 for an unknown time."""
         if not 0 <= seconds_since < _LATEST:
             raise InputError(f"{seconds_since} is not a possible time in seconds")
-        elapsed = round(seconds_since * MICROSECONDS)
-        if len(saved) != ffi.sizeof("sw_saved_alert") or lib.sw_monitor_restore(
-            self._core.handle, ffi.new("sw_saved_alert *", [list(saved)]), elapsed
-        ):
+        if not self._core.restore(saved, round(seconds_since * MICROSECONDS)):
             raise InputError("the saved alert is damaged, or from a newer steerwake")
-
-    def replay(self, log: Log) -> Iterator[Assessment]:
-        yield from map(self._assessment, self._core.replay_log(log))
-        if not self._core.grid.seen:
-            raise InputError(f"{log.path}: has no value of any signal; check it with inspect")
 
     @property
     def attention(self) -> list[float] | None:
         """The weight of each window, oldest first, in the latest level. Only a .swb gives it."""
-        header = self.model.image.view.header
-        weights = lib.sw_monitor_attention(self._core.handle)
-        return list(ffi.unpack(weights, header.steps)) if header.layers else None
+        return self._core.attention() if self.model.image.has_network else None
 
     def acknowledge(self) -> None:
-        lib.sw_monitor_acknowledge(self._core.handle)
+        """The driver has seen the alert. It is silent for a while, unless it gets worse."""
+        self._core.acknowledge()
 
     def reset(self) -> None:
         """For a new trip or driver."""
-        lib.sw_monitor_reset(self._core.handle)
+        self._core.reset()
 
-    def _take_row(self) -> list[Assessment]:
-        core, position, results = self._core, self._position, []
-        position[0] = 0
-        while (
-            status := lib.sw_monitor_replay(core.handle, self._row, 1, position, core.report)
-        ) != lib.SW_IDLE:
-            results.append(self._assessment(status))
-        return results
-
-    def _assessment(self, status: int) -> Assessment:
-        report, model, handle = self._core.report, self.model, self._core.handle
-        if status == lib.SW_NEEDS_NETWORK:
-            steps = len(self._sequence)
-            lib.sw_monitor_sequence(handle, steps, ffi.from_buffer("float[]", self._sequence))
-            lib.sw_monitor_conclude(handle, self._predict(), report)
+    def _assessment(self, needs_network: bool) -> Assessment:
+        core, model = self._core, self.model
+        if needs_network:
+            core.conclude(self._predict())
+        report = core.report
         time, state, alert = report.time / MICROSECONDS, STATES[report.state], ALERTS[report.alert]
         if report.level < 0:
-            return Assessment(
-                time, state, _reason(report), None, None, None, alert, model.trained_on
-            )
+            return Assessment(time, state, core.reason, None, None, None, alert, model.trained_on)
         if not self._has_monitored:
             self._give_notices()
         probabilities = dict(zip(model.levels, report.probabilities, strict=False))
@@ -177,8 +129,9 @@ class Monitor:
 
     def _predict(self) -> list[float]:
         """NaN if the runtime fails, which the core reports as degraded."""
+        sequence = self._core.latest_windows(self.model.pipeline.steps)
         try:
-            return list(self.model.predict(self._sequence).tolist())
+            return list(self.model.predict(sequence).tolist())
         except Exception as error:  # the runtimes' errors share no base class
             if str(error) != self._runtime_complaint:
                 self._notify(Notice(f"{self.model.runtime} failed", str(error)))
@@ -187,22 +140,9 @@ class Monitor:
 
     def _give_notices(self) -> None:
         self._has_monitored = True
-        if not (signal_bits(self._mapped) | self._core.grid.seen) & signal_bits(["speed"]):
+        if "speed" not in (*self._mapped, *signals_in(self._core.grid.seen)):
             self._notify(Notice(None, "speed is not mapped, so there is no speed gate"))
         if self._alerts_withheld:
             self._notify(
                 Notice(None, "the model was trained on simulated data, so it raises no alerts")
             )
-
-
-def _written(write: Any, subject: Any) -> str:
-    """The text of a C function that works as snprintf does."""
-    buffer = ffi.new("char[]", 512)
-    if (length := write(subject, buffer, len(buffer))) >= len(buffer):
-        buffer = ffi.new("char[]", length + 1)
-        write(subject, buffer, len(buffer))
-    return text(buffer)
-
-
-def _reason(report: Any) -> str | None:
-    return _written(lib.sw_reason_text, report) if report.reason else None

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from steerwake.core.native import Floats, lib
-
-INPUT_LIMIT = float(lib.SW_INPUT_LIMIT)
+from steerwake.core.binding.tables import INPUT_LIMIT
+from steerwake.core.rows import Floats
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from steerwake.core.binding.image import Image, pack_image
 from steerwake.core.errors import InputError
-from steerwake.core.native import Floats
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import Floats
 from steerwake.edge import envelope
-from steerwake.edge.image import Image, pack_image
 from steerwake.edge.network import Dense, Network
-from steerwake.edge.pipeline import Pipeline
 
 VERSION = 1
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from steerwake.core.binding.image import Image, pack_image
+from steerwake.core.binding.kernels import DEFAULT_KERNELS
+from steerwake.core.binding.monitor import CoreMonitor
+from steerwake.core.binding.tables import Measure
 from steerwake.core.logs import Log
-from steerwake.core.native import Floats, ffi, lib
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import Floats
 from steerwake.core.signals import SIGNALS, signals_in
-from steerwake.edge.core_monitor import CoreMonitor
-from steerwake.edge.expectations import Measure
-from steerwake.edge.image import Image, pack_image
-from steerwake.edge.kernels import DEFAULT
-from steerwake.edge.pipeline import Pipeline
+from steerwake.edge.replaying import replay_log
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,22 @@ class Windows:
     epoch: int
 
 
-def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT) -> Windows:
+def extract_windows(pipeline: Pipeline, log: Log, kernels: str = DEFAULT_KERNELS) -> Windows:
     monitor = CoreMonitor(Image(pack_image(pipeline), "the pipeline", kernels), log.sources)
-    handle, report = monitor.handle, monitor.report
-    latest = ffi.new("float[]", len(pipeline.inputs))
-    latest_measures = ffi.new("float[]", len(SIGNALS) * len(Measure))
-    features, measures, pedals_idle = bytearray(), bytearray(), []
+    features, measures, pedals_idle, ends = [], [], [], []
     times: list[int] = []
-    ends = []
-    for status in monitor.replay_log(log):
-        if report.new_window:
-            if status == lib.SW_NEEDS_NETWORK:
-                ends.append(len(times))
-            times.append(report.time)
-            lib.sw_monitor_sequence(handle, 1, latest)
-            features += ffi.buffer(latest)
-            lib.sw_monitor_measures(handle, latest_measures)
-            measures += ffi.buffer(latest_measures)
-            pedals_idle.append(lib.sw_monitor_pedals_idle(handle))
+    for sequence_is_complete in replay_log(monitor, log):
+        if not monitor.report.new_window:
+            continue
+        if sequence_is_complete:
+            ends.append(len(times))
+        times.append(monitor.report.time)
+        features.append(monitor.latest_windows(1))
+        measures.append(monitor.measures())
+        pedals_idle.append(monitor.pedals_idle())
     return Windows(
-        features=np.frombuffer(features, np.float32).reshape(-1, len(pipeline.inputs)),
-        measures=np.frombuffer(measures, np.float32).reshape(-1, len(SIGNALS), len(Measure)),
+        features=np.array(features, np.float32).reshape(-1, len(pipeline.inputs)),
+        measures=np.array(measures, np.float32).reshape(-1, len(SIGNALS), len(Measure)),
         pedals_idle=np.array(pedals_idle, bool),
         times=np.array(times, np.int64),
         ends=np.array(ends, np.int64),

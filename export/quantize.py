@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.edge.network import Dense, Network
 
 # More would waste the calibration. Less would trade accuracy on unusual inputs for it.

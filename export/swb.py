@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.edge.image import pack_image
-from steerwake.edge.network import INPUT_LIMIT
+from steerwake.core.binding.image import pack_image
+from steerwake.core.binding.tables import INPUT_LIMIT
 from steerwake.edge.trained import Trained
 from steerwake.export.quantize import Quantized
 

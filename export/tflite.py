@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from steerwake.core.binding.image import pack_image
+from steerwake.core.binding.tables import INPUT_LIMIT
 from steerwake.edge import envelope
-from steerwake.edge.image import pack_image
-from steerwake.edge.network import INPUT_LIMIT, Network
+from steerwake.edge.network import Network
 from steerwake.edge.trained import Trained
 from steerwake.export.quantize import Quantized
 from steerwake.export.tflite_builder import GraphBuilder

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 
 LEAST_AGREEMENT = 0.995
 LARGEST_ERROR = 0.03

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from models import random_trained, swing_model
 
-from steerwake.core.native import ffi
+from steerwake.core.binding.decoding import Field, Rule, packed
+from steerwake.core.binding.image import pack_image
+from steerwake.core.pipeline import Pipeline
 from steerwake.edge.features import motion_inputs
-from steerwake.edge.image import pack_image
-from steerwake.edge.pipeline import Pipeline
 from steerwake.export import convert
 
 models = [
@@ -18,13 +18,10 @@ models = [
 ]
 images = [convert(trained, Path("seed.swb"))[0] for trained in models]
 images.append(pack_image(Pipeline(10, 48, 1, 2, motion_inputs(["yaw_rate", "brake"], 10, 48))))
-rules = [
-    {"scale": 0.1, "id": i, "id_mask": 0x7FF, "field": (0, 10, False), "signal": i}
-    for i in (0, 1, 5)
-]
+rules = [Rule(0.1, 0, id=i, id_mask=0x7FF, field=Field(0, 10), signal=i) for i in (0, 1, 5)]
 lines = [f"({i / 8:.6f}) can0 00{i % 2}#{i * 37 % 256:02X}02\n" for i in range(60)]
 lines.append(" (2024-03-04 08:00:00.25)  can0  RX - -  005  [2]  FF 9C\n")
-stream = bytes(ffi.buffer(ffi.new("sw_rule[]", rules))) + "".join(lines).encode()
+stream = packed(rules) + "".join(lines).encode()
 
 logs = [
     b"0.5 1 12Ex Rx d 2 C7 80\n-0,5 CANFD 2 Tx 1 NAME 1 0 9 2 00 01\n1 1 ErrorFrame\n",

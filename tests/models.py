@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import ANALOG
 from steerwake.edge.features import paper_inputs
 from steerwake.edge.network import Dense, Network
-from steerwake.edge.pipeline import Pipeline
 from steerwake.edge.trained import Trained
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_log
-from steerwake.core.native import ROW
+from steerwake.core.rows import ROW
 from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle import load_vehicle
 

@@ -9,11 +9,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from models import random_sequences, random_trained
 
+from steerwake.core.binding.image import pack_image
+from steerwake.core.binding.kernels import KERNELS
 from steerwake.edge import InputError, envelope, load
 from steerwake.edge.backends import load_bytes
 from steerwake.edge.backends.native import NativeModel
-from steerwake.edge.image import pack_image
-from steerwake.edge.kernels import KERNELS
 from steerwake.export import FORMATS, convert, export
 
 each_format = pytest.mark.parametrize("suffix", FORMATS)

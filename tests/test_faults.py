@@ -14,10 +14,10 @@ import pytest
 from scenarios import loaded, runs
 
 from steerwake.core.logs.log import put
-from steerwake.core.native import empty_rows
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import empty_rows
 from steerwake.core.trips import read_trips
 from steerwake.edge import Monitor, load
-from steerwake.edge.pipeline import Pipeline
 from steerwake.train.loading import load_dataset
 from steerwake.train.recipes import Budget, Plan
 from steerwake.train.simulator import simulate_drive

@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from reference import reference_features
 
+from steerwake.core.binding.kernels import KERNELS
 from steerwake.edge import FEATURE_NAMES, InputError, window_features
-from steerwake.edge.kernels import KERNELS
 
 each_path = pytest.mark.parametrize("kernels", KERNELS)
 

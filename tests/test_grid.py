@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from steerwake.core.grid import resample
 from steerwake.core.logs.log import put
-from steerwake.core.native import empty_rows
+from steerwake.core.rows import empty_rows
 from steerwake.core.signals import SIGNALS
 
 

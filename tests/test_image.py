@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from steerwake.core.binding.image import Image, pack_image
+from steerwake.core.binding.tables import Measure
 from steerwake.core.errors import InputError
+from steerwake.core.pipeline import Expectation, Input, Pipeline
 from steerwake.core.signals import SIGNALS
-from steerwake.edge.expectations import Expectation, Measure
-from steerwake.edge.features import Input, paper_inputs
-from steerwake.edge.image import Image, pack_image
-from steerwake.edge.pipeline import Pipeline
+from steerwake.edge.features import paper_inputs
 
 PLAIN = Pipeline(inputs=paper_inputs(["yaw_rate"])[:2])
 SWING = Expectation(SIGNALS.index("yaw_rate"), Measure.SWING, 0.5, 16.0)

@@ -196,7 +196,7 @@ from contextlib import ExitStack
 from pathlib import Path
 import numpy as np
 from steerwake.core.dbc import decode_table
-from steerwake.core.native import FRAME
+from steerwake.core.rows import FRAME
 from steerwake.core.vehicle import load_vehicle
 from steerwake.edge import load
 from steerwake.edge.fleet.outputs import Outputs

@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 from live_support import journal_of
 
-from steerwake.core.native import MICROSECONDS, empty_rows
+from steerwake.core.rows import MICROSECONDS, empty_rows
 from steerwake.core.signals import SIGNALS
 from steerwake.edge.fleet.journal import Journal
 from steerwake.edge.fleet.recorder import Recorder

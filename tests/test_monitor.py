@@ -8,9 +8,10 @@ from models import random_trained, swing_model
 from reference import reference_features
 from scenarios import AWAKE, SLEEPY, Driver, loaded, runs
 
+from steerwake.core.binding.tables import Measure
+from steerwake.core.pipeline import Expectation
 from steerwake.core.signals import ANALOG
 from steerwake.edge import InputError, Monitor
-from steerwake.edge.expectations import Expectation, Measure
 from steerwake.edge.features import paper_inputs
 from steerwake.train.simulator import simulate_drive
 

@@ -8,10 +8,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from reference import reference_motion
 
+from steerwake.core.binding.kernels import KERNELS
 from steerwake.core.logs import open_log
+from steerwake.core.pipeline import Pipeline
 from steerwake.edge.features import motion_inputs
-from steerwake.edge.kernels import KERNELS
-from steerwake.edge.pipeline import Pipeline
 from steerwake.edge.windows import extract_windows
 
 

@@ -5,10 +5,10 @@ import gzip
 import pytest
 
 from steerwake.core.logs import open_log
-from steerwake.core.native import joined
 from steerwake.core.notices import Notice, RepeatCounter, discard
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import joined
 from steerwake.core.trips import read_trips
-from steerwake.edge.pipeline import Pipeline
 from steerwake.train.loading import load_dataset
 from steerwake.train.recipes import Plan
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from steerwake.core.logs import open_log
-from steerwake.core.native import joined
+from steerwake.core.rows import joined
 from steerwake.core.vehicle import load_vehicle
 
 OURS, OTHER = 0x0B, 0x77

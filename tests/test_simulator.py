@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from steerwake.core.signals import LEVELS
+from steerwake.core.binding.tables import LEVELS
 from steerwake.train.simulator import _simulate_motion, simulate_drive
 
 RATE = 50

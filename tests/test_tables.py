@@ -12,7 +12,7 @@ from steerwake.core.dbc import read_dbc
 from steerwake.core.errors import InputError
 from steerwake.core.files import read_text
 from steerwake.core.logs import open_log
-from steerwake.core.native import joined
+from steerwake.core.rows import joined
 from steerwake.core.trips import read_trips
 from steerwake.core.vehicle import load_vehicle
 

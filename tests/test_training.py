@@ -12,10 +12,10 @@ import polars as pl
 import pytest
 import torch
 
+from steerwake.core.pipeline import Pipeline
 from steerwake.core.trips import read_trips
 from steerwake.edge import load
 from steerwake.edge.backends import load_bytes
-from steerwake.edge.pipeline import Pipeline
 from steerwake.export import FORMATS, convert
 from steerwake.train import search
 from steerwake.train.loading import load_dataset

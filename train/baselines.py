@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.edge.trained import Trained
 from steerwake.train.dataset import Dataset
 from steerwake.train.fitting import Architecture, Candidate, Fit, Lesson

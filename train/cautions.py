@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from steerwake.edge.pipeline import is_simulated
+from steerwake.core.pipeline import is_simulated
 from steerwake.train.replay import Record
 
 _CONFOUNDED = 0.15  # balanced accuracy over chance

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError
-from steerwake.core.native import Floats
 from steerwake.core.notices import discard
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import Floats
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
-from steerwake.edge.pipeline import Pipeline
 from steerwake.edge.trained import Trained
 from steerwake.train.baselines import baseline_probabilities
 from steerwake.train.dataset import Dataset

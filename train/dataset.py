@@ -6,9 +6,9 @@ from hashlib import sha256
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.native import Floats
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import Floats
 from steerwake.core.signals import PEDAL_SIDE, SIGNALS
-from steerwake.edge.pipeline import Pipeline
 
 Indices = NDArray[np.int64]
 SEQUENCE = np.dtype(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from steerwake.core.binding.tables import LEVELS
 from steerwake.core.errors import InputError
 from steerwake.core.notices import RepeatCounter
-from steerwake.core.signals import LEVELS
 from steerwake.core.trips import Trip
 from steerwake.edge import Model
 from steerwake.edge.backends.reference import ReferenceModel

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from steerwake.core.native import Floats
-from steerwake.core.signals import ANALOG, PEDAL_SIDE, SIGNALS
-from steerwake.edge.expectations import Expectation, Measure
+from steerwake.core.binding.tables import SIGNAL_ROWS, Measure
+from steerwake.core.pipeline import Expectation
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Dataset
 
 _USUAL = (0.5, 99.5)  # percentiles
@@ -89,21 +89,19 @@ def expectations_of(dataset: Dataset, masks_pedals: bool) -> tuple[Expectation, 
     """`masks_pedals` says that the model does without its pedal side when that is unexpected."""
     measures = dataset.measures[:, dataset.rows["end"]]
     expectations = []
-    for signal in dataset.pipeline.signals:
-        if signal not in ANALOG:
+    for index, row in enumerate(SIGNAL_ROWS):
+        if not row.is_analog or row.name not in dataset.pipeline.signals:
             continue
-        own = measures[:, :, SIGNALS.index(signal)]
+        own = measures[:, :, index]
         # The steering's roughness is the driver's, not the sensor's, and to mask the pedal side
         # costs little. Those must be as they were logged.
-        any_sensor = signal not in (*PEDAL_SIDE, "steering_angle")
+        any_sensor = not (row.on_pedal_side or row.may_rest)
         ranges = _ranges(own[0], own[-1] if any_sensor else None)
-        if signal in PEDAL_SIDE and not masks_pedals:
+        if row.on_pedal_side and not masks_pedals:
             # Cruise control changes all else, and is no fault.
             ranges = {key: value for key, value in ranges.items() if key == Measure.RATE}
-        if swing := _swing(signal, own[0, :, Measure.SWING]):
+        if swing := _swing(row.name, own[0, :, Measure.SWING]):
             ranges[Measure.SWING] = swing
         for measure, (least, most) in sorted(ranges.items()):
-            expectations.append(
-                Expectation(SIGNALS.index(signal), measure, float(least), float(most))
-            )
+            expectations.append(Expectation(index, measure, float(least), float(most)))
     return tuple(expectations)

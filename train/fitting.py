@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from steerwake.core.native import Floats
-from steerwake.edge.network import INPUT_LIMIT
+from steerwake.core.binding.tables import INPUT_LIMIT
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Dataset, pedal_inputs
 from steerwake.train.network import AttentionGru, Classifier
 from steerwake.train.recipes import Recipe

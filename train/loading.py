@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from steerwake.core.binding.tables import LEVELS, Measure
 from steerwake.core.errors import InputError
 from steerwake.core.logs import Log, open_log
-from steerwake.core.native import MICROSECONDS, Floats, Rows, joined
 from steerwake.core.notices import Notice, Notify, RepeatCounter, discard, report
-from steerwake.core.signals import ANALOG, LEVELS, PEDAL_SIDE, SIGNALS
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import MICROSECONDS, Floats, Rows, joined
+from steerwake.core.signals import ANALOG, PEDAL_SIDE, SIGNALS
 from steerwake.core.trips import Trip
 from steerwake.core.vehicle import load_vehicle
-from steerwake.edge.expectations import Measure
-from steerwake.edge.pipeline import Pipeline
 from steerwake.edge.windows import Windows, extract_windows
 from steerwake.train.dataset import SEQUENCE, Dataset, pedal_inputs
 from steerwake.train.labels import UNLABELLED, Labels, level_count

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from steerwake.core.native import Floats
-from steerwake.core.signals import LEVELS
+from steerwake.core.binding.tables import LEVELS
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Indices
 from steerwake.train.labels import UNLABELLED
 from steerwake.train.replay import Record

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.edge.network import Dense, Network
 from steerwake.train.recurrence import run_gru
 

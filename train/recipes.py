@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from steerwake.core.pipeline import Pipeline
 from steerwake.edge.features import motion_inputs, paper_inputs
-from steerwake.edge.pipeline import Pipeline
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.native import MICROSECONDS, Floats
+from steerwake.core.binding.tables import ALERTS, STATES
 from steerwake.core.notices import Notify, report
+from steerwake.core.rows import MICROSECONDS, Floats
 from steerwake.core.trips import Trip
 from steerwake.edge import Assessment, Model, Monitor
-from steerwake.edge.monitor import ALERTS, STATES
 from steerwake.train.dataset import Indices
 from steerwake.train.labels import UNLABELLED, Labels
 from steerwake.train.loading import open_trip

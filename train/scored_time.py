@@ -5,21 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.native import lib, text
+from steerwake.core.binding.tables import SLOW_REASONS
+from steerwake.core.pipeline import Pipeline
 from steerwake.edge import Assessment
-from steerwake.edge.pipeline import Pipeline
 
 # A gap may be a step of the clock, and one of years must not outweigh all the driving.
 _MOST_CHARGED_GAP_SECONDS = 3600
-_SLOW_REASONS = {
-    text(lib.sw_reason_name(reason))
-    for reason in (lib.SW_LOW_SPEED, lib.SW_WAS_SLOW, lib.SW_PARKED)
-}
 _GAP = "the log has a gap"
 
 
 def _is_slow(assessment: Assessment) -> bool:
-    return assessment.state == "inactive" and assessment.reason in _SLOW_REASONS
+    return assessment.state == "inactive" and assessment.reason in SLOW_REASONS
 
 
 def with_gaps_filled(assessments: Iterable[Assessment], pipeline: Pipeline) -> Iterator[Assessment]:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from steerwake.core.errors import InputError
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Dataset, Indices, filled
 from steerwake.train.recipes import Plan
 from steerwake.train.splits import Mask, balancing_weights, folds_of

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
-from steerwake.core.native import MICROSECONDS, Floats, Rows
+from steerwake.core.rows import MICROSECONDS, Floats, Rows
 from steerwake.core.signals import ANALOG, SIGNALS
 
 Seconds = NDArray[np.float64]

@@ -8,10 +8,10 @@ import numpy as np
 
 from steerwake.core.logs.log import put
 from steerwake.core.logs.writer import has_columns, write_table
-from steerwake.core.native import MICROSECONDS, empty_rows
 from steerwake.core.outputs import Outputs
+from steerwake.core.pipeline import SIMULATED
+from steerwake.core.rows import MICROSECONDS, empty_rows
 from steerwake.core.trips import trip_list_text
-from steerwake.edge.pipeline import SIMULATED
 from steerwake.train.simulator import Drive, simulate_drive
 from steerwake.train.workers import progress
 

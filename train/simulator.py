@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.signal import lfilter
 
-from steerwake.core.signals import LEVELS
+from steerwake.core.binding.tables import LEVELS
 
 Series = NDArray[np.float64]
 

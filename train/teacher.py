@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from steerwake.core.native import Floats
-from steerwake.edge.network import INPUT_LIMIT
+from steerwake.core.binding.tables import INPUT_LIMIT
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Dataset, filled, pedal_inputs
 from steerwake.train.recipes import Recipe
 from steerwake.train.splits import balancing_weights, folds_of

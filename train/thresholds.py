@@ -1,8 +1,12 @@
 """The probability of fatigue over which a model's evidence rises."""
 
+from itertools import groupby, pairwise
+from operator import itemgetter
+
 import numpy as np
 
-from steerwake.core.native import MICROSECONDS, Floats, ffi, lib
+from steerwake.core.binding.monitor import Policy
+from steerwake.core.rows import Floats
 from steerwake.train.dataset import Dataset
 from steerwake.train.recipes import Recipe
 from steerwake.train.splits import folds_of
@@ -14,19 +18,14 @@ _FALSE_ALERTS_AN_HOUR = 0.5
 
 def false_alerts(dataset: Dataset, probabilities: Floats, threshold: float) -> int:
     """How often the core's policy would start an alert on an awake driver."""
-    policy, count, previous, alert = ffi.new("sw_policy *"), 0, None, lib.SW_NO_ALERT
     hop = dataset.pipeline.hop / dataset.pipeline.rate
-    rows = dataset.rows[["trip", "level"]].tolist()
-    for (trip, level), row in zip(rows, probabilities.tolist(), strict=True):
-        if (trip, level) != previous:
-            lib.sw_policy_init(policy, threshold)
-            previous, alert = (trip, level), lib.SW_NO_ALERT
-        lib.sw_policy_pass_time(policy, round(hop * MICROSECONDS))
-        lib.sw_policy_observe(policy, hop, row, len(row), False)
-        was, alert = alert, lib.sw_policy_alert(policy)
-        alert_began = was == lib.SW_NO_ALERT and alert != lib.SW_NO_ALERT
-        if alert_began and level == 0:
-            count += 1
+    count = 0
+    rows = zip(dataset.rows[["trip", "level"]].tolist(), probabilities.tolist(), strict=True)
+    for (_, level), stretch in groupby(rows, key=itemgetter(0)):
+        if level == 0:
+            policy = Policy(threshold)
+            alerted = [policy.observe(hop, row) > 0 for _, row in stretch]
+            count += sum(now and not before for before, now in pairwise([False, *alerted]))
     return count
 
 

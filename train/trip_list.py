@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from steerwake.core.errors import InputError, notices
+from steerwake.core.pipeline import SIMULATED, is_simulated
 from steerwake.core.trips import Trip, read_trips
-from steerwake.edge.pipeline import SIMULATED, is_simulated
 from steerwake.train.leaks import overlap_in_copies, overlap_in_one_log
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from steerwake.core.errors import InputError, notices
 from steerwake.core.logs.log import merge_by_time, put
 from steerwake.core.logs.writer import holds_rows, write_table
-from steerwake.core.native import MICROSECONDS, Rows, empty_rows
 from steerwake.core.outputs import Outputs
+from steerwake.core.rows import MICROSECONDS, Rows, empty_rows
 from steerwake.core.signals import unit_factor
 from steerwake.core.trips import trip_list_text
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import onnxruntime
 
+from steerwake.core.binding.image import Image
 from steerwake.core.errors import InputError, suggest
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.edge.envelope import unseal
-from steerwake.edge.image import Image
 from steerwake.edge.model import Model
 
 _SUFFIX = "ExecutionProvider"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from steerwake.core.native import Floats
+from steerwake.core.binding.image import Image
+from steerwake.core.rows import Floats
 from steerwake.edge.envelope import unseal
-from steerwake.edge.image import Image
 from steerwake.edge.model import Model
 from steerwake.edge.trained import Trained
 

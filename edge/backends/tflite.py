@@ -5,10 +5,10 @@ from threading import Lock
 
 import numpy as np
 
+from steerwake.core.binding.image import Image
 from steerwake.core.errors import InputError
-from steerwake.core.native import Floats
+from steerwake.core.rows import Floats
 from steerwake.edge.envelope import unseal
-from steerwake.edge.image import Image
 from steerwake.edge.model import Model
 
 _OLD_ONLY = util.find_spec("tflite_runtime") and not util.find_spec("ai_edge_litert")

@@ -11,9 +11,9 @@ from typing import Any
 
 import can
 
+from steerwake.core.binding.tables import EXTENDED_ID
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError
-from steerwake.core.native import lib
 from steerwake.edge.fleet.settings import BusSettings
 
 LISTEN_ONLY: dict[str, dict[str, Any]] = {
@@ -74,7 +74,7 @@ def open_adapter(settings: BusSettings, table: DecodeTable) -> can.BusABC:
         {
             "can_id": frame_id & 0x1FFFFFFF,
             "can_mask": mask & 0x1FFFFFFF,
-            "extended": frame_id >= lib.SW_EXTENDED_ID,
+            "extended": frame_id >= EXTENDED_ID,
         }
         for frame_id, mask in sorted({(rule.id, rule.id_mask) for rule in table.rules})
     ]

@@ -1,6 +1,7 @@
 """Reads a stream of assessments for the moments when somebody must be told something."""
 
-from steerwake.edge.monitor import ALERTS, Assessment
+from steerwake.core.binding.tables import ALERTS
+from steerwake.edge.monitor import Assessment
 
 _REMIND_SECONDS = 30
 _REMIND_WHILE_DEGRADED_SECONDS = 120

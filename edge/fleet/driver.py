@@ -4,12 +4,13 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
+from steerwake.core.binding.tables import ALERTS
 from steerwake.core.errors import notices
 from steerwake.edge.fleet.changes import SoundSchedule, alert_change
 from steerwake.edge.fleet.outlet import Outlet
 from steerwake.edge.fleet.program import Program
 from steerwake.edge.fleet.settings import AlertSettings
-from steerwake.edge.monitor import ALERTS, Assessment
+from steerwake.edge.monitor import Assessment
 
 _ATTEMPTS = 3
 _RETRY_SECONDS = 1.0

@@ -9,8 +9,10 @@ from contextlib import suppress
 import can
 import numpy as np
 
+from steerwake.core.binding.grid import LiveClock
+from steerwake.core.binding.tables import EXTENDED_ID
 from steerwake.core.errors import InputError, notices
-from steerwake.core.native import FRAME, MICROSECONDS, Frames, ffi, lib
+from steerwake.core.rows import FRAME, MICROSECONDS, Frames
 
 _PACKED = struct.Struct("=qIBB64s2x")  # FRAME
 _BATCH_SECONDS, _BATCH_FRAMES = 0.05, 1024
@@ -27,8 +29,7 @@ class Listener:
     """Times are microseconds since the start. csrc/clock.c has the rules."""
 
     def __init__(self, open_bus: Callable[[], can.BusABC]) -> None:
-        self._open_bus, self._clock = open_bus, ffi.new("sw_live_clock *")
-        lib.sw_live_clock_init(self._clock, 0, _steady_time())
+        self._open_bus, self._clock = open_bus, LiveClock(_steady_time())
         self._unreadable_in_a_row = 0
         self._bus: can.BusABC | None = open_bus()
         # Opening can take seconds, and the monitor must keep time meanwhile.
@@ -52,7 +53,7 @@ class Listener:
             self._close_bus()
         if not packed:
             time.sleep(max(deadline - time.monotonic(), 0))
-        return np.frombuffer(packed, FRAME), lib.sw_live_clock_tick(self._clock, _steady_time())
+        return np.frombuffer(packed, FRAME), self._clock.tick(_steady_time())
 
     def _next_frame(self, bus: can.BusABC, seconds: float) -> bytes:
         """Packed as FRAME, or empty if no data frame came."""
@@ -68,8 +69,8 @@ class Listener:
         if message is None or message.is_error_frame or message.is_remote_frame:
             return b""
         timestamp = round(message.timestamp * MICROSECONDS)
-        moment = lib.sw_live_clock_place(self._clock, timestamp, _steady_time())
-        frame_id = message.arbitration_id | (lib.SW_EXTENDED_ID if message.is_extended_id else 0)
+        moment = self._clock.place(timestamp, _steady_time())
+        frame_id = message.arbitration_id | (EXTENDED_ID if message.is_extended_id else 0)
         return _PACKED.pack(moment, frame_id, 0, min(len(message.data), 64), message.data)
 
     def _reopen(self) -> can.BusABC:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from steerwake.core.errors import extra
-from steerwake.core.native import Rows
+from steerwake.core.rows import Rows
 from steerwake.edge.fleet.changes import Availability
 from steerwake.edge.fleet.driver import DriverCommands
 from steerwake.edge.fleet.journal import Event, Journal

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from steerwake.core.binding.grid import Grid
 from steerwake.core.errors import InputError, notices
-from steerwake.core.grid import Grid
-from steerwake.core.native import MICROSECONDS, Rows, joined
+from steerwake.core.rows import MICROSECONDS, Rows, joined
 from steerwake.core.signals import SIGNALS
 from steerwake.edge.fleet.private import create_private_file
 from steerwake.edge.fleet.settings import RecordingSettings

@@ -8,10 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from steerwake.core.binding.decoding import Decoder
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError, notices
-from steerwake.core.logs.frames import decode_frames, new_decoder
-from steerwake.core.native import Frames, empty_rows, joined
+from steerwake.core.rows import Frames, empty_rows, joined
 from steerwake.edge.fleet.outputs import Outputs
 from steerwake.edge.fleet.store import Store, require_signals
 from steerwake.edge.model import Model
@@ -46,7 +46,7 @@ class Service:
                 "a live monitor reads one bus"
             )
         self.acknowledge = self.new_driver = self.stop = False
-        self._table, self._decoder, self._outputs = table, new_decoder(table), outputs
+        self._table, self._decoder, self._outputs = table, Decoder(table.rules), outputs
         self._monitor, self._trip = Monitor(model, signals=table.sources), 0
         outputs.restore_alert(self._monitor)
         self._store = store
@@ -73,7 +73,7 @@ class Service:
         self._outputs.event(kind, self._monitor.model.identity)
 
     def _take(self, frames: Frames, now: int) -> None:
-        rows = joined([decode_frames(self._decoder, frames), empty_rows([now])])
+        rows = joined([self._decoder.decode(frames), empty_rows([now])])
         assessments = self._monitor.push_rows(rows)
         if assessments:
             self._outputs.save_alert(self._monitor)

@@ -3,17 +3,16 @@
 import shutil
 import textwrap
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from steerwake import csrc
+from steerwake.core.binding.monitor import CoreMonitor
 from steerwake.core.decode_table import DecodeTable
-from steerwake.core.native import ffi, lib
 from steerwake.core.signals import SIGNALS
 from steerwake.edge import Model
-from steerwake.edge.core_monitor import CoreMonitor
 from steerwake.export.cross.compiler import Target
 
 CSRC = Path(csrc.__file__).parent
@@ -35,17 +34,18 @@ def _string(text: str) -> str:
     )
 
 
-def _initialiser(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(value)
+def _initialiser(value: object) -> str:
+    """A dataclass or a tuple of numbers, as C writes a struct or an array."""
+    if is_dataclass(value):
+        members = (
+            f".{each.name} = {_initialiser(getattr(value, each.name))}" for each in fields(value)
+        )
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, tuple):
+        return "{" + ", ".join(map(_initialiser, value)) + "}"
     if isinstance(value, int):
         return f"{value:#x}" if value > 0xFF else f"{value:d}"
-    if ffi.typeof(value).kind == "array":
-        return f"{{{', '.join(map(_initialiser, value))}}}"
-    fields = (
-        f".{name} = {_initialiser(getattr(value, name))}" for name, _ in ffi.typeof(value).fields
-    )
-    return f"{{{', '.join(fields)}}}"
+    return repr(value)
 
 
 def _data(model: Model | None, table: DecodeTable) -> str:
@@ -87,8 +87,7 @@ def write_kit(folder: Path, target: Target, model: Model | None, table: DecodeTa
             shutil.copyfile(source, folder / place / source.name)
 
     image = model.image.content if model else b""
-    options = ffi.new("sw_options *", {"queue": QUEUE})
-    size = int(lib.sw_monitor_size(model.image.view, options)) if model else None
+    size = model.image.monitor_bytes(QUEUE) if model else None
     sizes = {"IMAGE_BYTES": len(image), "MONITOR_BYTES": size or 1, "QUEUE": QUEUE}
     defines = "".join(f"#define SW_KIT_{name} {value}\n" for name, value in sizes.items())
     (folder / "include/steerwake_sizes.h").write_text(_HEADING + defines)

@@ -14,8 +14,8 @@ _DRIVERS, _MINUTES, _SEED, _RATE = 8, 30, 0, 50
 def command(folder: Path) -> None:
     """Simulate drivers, train, export, and monitor an unseen driver."""
     from steerwake.cli.view import View
+    from steerwake.core.pipeline import Pipeline
     from steerwake.edge import load
-    from steerwake.edge.pipeline import Pipeline
     from steerwake.export import FORMATS, verified
 
     with extra("train"):

@@ -9,14 +9,14 @@ from steerwake.cli.python_can import import_can_without_mf4
 from steerwake.core.errors import extra
 
 if TYPE_CHECKING:
-    from steerwake.edge.pipeline import Pipeline
+    from steerwake.core.pipeline import Pipeline
     from steerwake.edge.trained import Trained
     from steerwake.train.recipes import Plan
 
 
 def settings_of(given: dict[str, Any]) -> "tuple[Pipeline, Plan]":
     """From the values of options.training."""
-    from steerwake.edge.pipeline import Pipeline
+    from steerwake.core.pipeline import Pipeline
     from steerwake.train.recipes import BUDGETS, RECIPES, Plan
 
     recipe, budget = RECIPES[given["recipe"]], BUDGETS[given["budget"]]

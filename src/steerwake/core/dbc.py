@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from cantools.database import Database, Message, Signal
 
+from steerwake.core.binding.decoding import Field, Rule
+from steerwake.core.binding.tables import (
+    ANY_BUS,
+    EXTENDED_ID,
+    MAX_BUS_NAME,
+    MAX_PAYLOAD,
+    MAX_RULES,
+    Encoding,
+)
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError, suggest
 from steerwake.core.files import read_text
-from steerwake.core.native import ffi, lib
 from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle import Source, Vehicle
 
@@ -89,16 +96,15 @@ def decode_table(vehicle: Vehicle, catalogue: list[DbcSignal] | None = None) -> 
         for part in parts:
             unit = part.signal.unit or parts[0].signal.unit or ""
             factor = source.factor(signal, part.name, unit, vehicle.path)
+            bus = buses.index(source.bus) if source.bus else ANY_BUS
             rule = _rule(part, source, factor, where)
-            rule["signal"] = SIGNALS.index(signal)
-            rule["bus"] = buses.index(source.bus) if source.bus else lib.SW_ANY_BUS
-            rules.append(rule)
+            rules.append(replace(rule, signal=SIGNALS.index(signal), bus=bus))
             names.append(part.name)
-    if not 0 < len(rules) <= lib.SW_MAX_RULES:
-        raise InputError(f"{vehicle.path}: [signals] must name 1 to {lib.SW_MAX_RULES} DBC signals")
-    if any(len(bus.encode()) >= lib.SW_BUS_NAME for bus in buses):
-        raise InputError(f"{vehicle.path}: a bus name has at most {lib.SW_BUS_NAME - 1} bytes")
-    return DecodeTable(ffi.new("sw_rule[]", rules), tuple(names), buses)
+    if not 0 < len(rules) <= MAX_RULES:
+        raise InputError(f"{vehicle.path}: [signals] must name 1 to {MAX_RULES} DBC signals")
+    if any(len(bus.encode()) > MAX_BUS_NAME for bus in buses):
+        raise InputError(f"{vehicle.path}: a bus name has at most {MAX_BUS_NAME} bytes")
+    return DecodeTable(tuple(rules), tuple(names), buses)
 
 
 def _find(name: str, catalogue: list[DbcSignal], where: str) -> DbcSignal:
@@ -117,52 +123,51 @@ def _find(name: str, catalogue: list[DbcSignal], where: str) -> DbcSignal:
     raise InputError(f"{where}: {name!r} {fault}; {suggest(name, choices)}")
 
 
-def _field(signal: Signal, where: str) -> dict[str, int]:
-    if not (0 < signal.length <= 64 and 0 <= signal.start < 8 * lib.SW_MAX_PAYLOAD):
+def _field(signal: Signal, where: str) -> Field:
+    if not (0 < signal.length <= 64 and 0 <= signal.start < 8 * MAX_PAYLOAD):
         raise InputError(f"{where}: {signal.name} does not fit a CAN frame; check the DBC")
-    big_endian = signal.byte_order == "big_endian"
-    return {"start": signal.start, "bits": signal.length, "big_endian": big_endian}
+    return Field(signal.start, signal.length, big_endian=signal.byte_order == "big_endian")
 
 
 def identifier(entry: DbcSignal, sender: int | None = None) -> tuple[int, int]:
     """The id of the entry's frames, and the mask of the bits that must match."""
     frame_id = entry.message.frame_id
     if entry.message.is_extended_frame:
-        frame_id |= lib.SW_EXTENDED_ID
+        frame_id |= EXTENDED_ID
     if not entry.j1939:
         return frame_id, 0xFFFFFFFF
     # Match the parameter group. Below PDU format 240, its low byte is a destination address.
     pdu_format = (frame_id >> 16) & 0xFF
     group_bits = 0x03FFFF00 if pdu_format >= 240 else 0x03FF0000
-    mask = lib.SW_EXTENDED_ID | group_bits
+    mask = EXTENDED_ID | group_bits
     if sender is None:
         return frame_id & mask, mask
     return (frame_id & mask) | sender, mask | 0xFF
 
 
-def _rule(entry: DbcSignal, source: Source, factor: float, where: str) -> dict[str, Any]:
+def _rule(entry: DbcSignal, source: Source, factor: float, where: str) -> Rule:
     signal, bits = entry.signal, entry.signal.length
     if source.sender is not None and not entry.j1939:
         raise InputError(f"{where}: sender is for J1939; write j1939 = true above [signals]")
     frame_id, mask = identifier(entry, source.sender)
-    integer = lib.SW_SIGNED if signal.is_signed else lib.SW_UNSIGNED
-    rule = {
-        "id": frame_id,
-        "id_mask": mask,
-        "field": _field(signal, where),
-        "encoding": lib.SW_IEEE_FLOAT if signal.is_float else integer,
-        "scale": signal.scale * factor,
-        "offset": signal.offset * factor,
-        "on_codes": sum(1 << code for code in set(source.on)),
-    }
-    if entry.j1939 and rule["encoding"] == lib.SW_UNSIGNED and 2 <= bits <= 32:
+    integer = Encoding.SIGNED if signal.is_signed else Encoding.UNSIGNED
+    rule = Rule(
+        scale=float(signal.scale * factor),
+        offset=float(signal.offset * factor),
+        id=frame_id,
+        id_mask=mask,
+        on_codes=sum(1 << code for code in set(source.on)),
+        field=_field(signal, where),
+        encoding=Encoding.IEEE_FLOAT if signal.is_float else integer,
+    )
+    if entry.j1939 and rule.encoding == Encoding.UNSIGNED and 2 <= bits <= 32:
         # The top codes mean "error" and "not available".
-        rule["first_invalid"] = 0xFB << (bits - 8) if bits >= 8 else (1 << bits) - 2
+        rule = replace(rule, first_invalid=0xFB << (bits - 8) if bits >= 8 else (1 << bits) - 2)
     if signal.multiplexer_signal and signal.multiplexer_ids:
         selector = entry.message.get_signal_by_name(signal.multiplexer_signal)
         first, last = min(signal.multiplexer_ids), max(signal.multiplexer_ids)
         one_range = last - first < len(signal.multiplexer_ids) and last < 1 << 32
         if selector.multiplexer_signal or not one_range:
             raise InputError(f"{where}: {entry.name} has nested or scattered multiplexing")
-        rule |= {"selector": _field(selector, where), "selected": (first, last)}
+        rule = replace(rule, selector=_field(selector, where), selected=(first, last))
     return rule

@@ -1,14 +1,14 @@
 """The C core's decode table, with the names that it came from."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from steerwake.core.binding.decoding import Rule
 from steerwake.core.signals import SIGNALS
 
 
 @dataclass(frozen=True)
 class DecodeTable:
-    rules: Any  # sw_rule[]
+    rules: tuple[Rule, ...]
     names: tuple[str, ...]  # of each rule's DBC signal
     buses: tuple[str, ...]  # those that the rules name, by index
 

@@ -9,42 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steerwake.core.binding.decoding import Decoder
+from steerwake.core.binding.tables import MAX_PAYLOAD
 from steerwake.core.dbc import DbcSignal, decode_table, identifier, read_dbc
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_frames
 from steerwake.core.logs.columns import usual_signal
-from steerwake.core.logs.frames import decode_frames, new_decoder
-from steerwake.core.native import FRAME, Frames, lib
-from steerwake.core.signals import ANALOG, SIGNALS, recognise, squash, unit_factor, units_of
+from steerwake.core.rows import FRAME, Frames
+from steerwake.core.signals import (
+    ANALOG,
+    FACTS,
+    LARGEST,
+    SIGNALS,
+    recognise,
+    squash,
+    unit_factor,
+    units_of,
+)
 from steerwake.core.vehicle import Source, Vehicle
 
 _MOST_FRAMES = 1_000_000
-# Searched for in "message.signal", squashed.
-_NAMES = {
-    "steering_angle": r"(steer|lenk|sas|swa).*(ang|winkel)[^.]*$|\.swa",
-    "speed": r"\..*(speed|spd|veloc|geschw)",
-    "throttle": r"\..*(gas|throttle|acc.*ped|pedal)",
-    "accel_long": r"\..*(acc.*(x$|lon)|lon.*acc)|\.ax$",
-    "accel_lat": r"\..*(acc.*(y$|lat)|lat.*acc)|\.ay$",
-    "yaw_rate": r"\..*(yaw|gier)",
-    "brake": r"\.(.*brake(pedal)?(pressed|switch|on|applied)|driverbraking)$",
-    "lane_assist": r"\.(steerrequest|lkas?(active|request)|lanekeep.*active)$",
-    "cruise": r"\.cruise(control)?active$",
-}
 # What a controller asks for, or a display shows, is not what the vehicle does.
 _NOT_MEASURED = (
     "cmd|command|req|target|desired|setspeed|limit|offset|fraction|"
     "lead|ipas|hud|cruise|brake|engine|roadsign"
 )
 # In our units. Nine samples in ten must be no larger.
-_PLAUSIBLE = {
-    "steering_angle": 1500,
-    "speed": 350,
-    "throttle": 105,
-    "accel_long": 15,
-    "accel_lat": 15,
-    "yaw_rate": 100,
-}
 
 
 class _Merit(NamedTuple):
@@ -81,7 +71,8 @@ def _sample(log: Path) -> tuple[Frames, list[str]]:
 def _source_for(signal: str, entry: DbcSignal, catalogue: list[DbcSignal]) -> Source | None:
     """The entry as a source of the signal, if its name and unit allow that."""
     name = f"{squash(entry.message.name)}.{squash(entry.signal.name)}"
-    if not re.search(_NAMES[signal], name):
+    pattern = FACTS[signal].in_a_dbc
+    if not (pattern and re.search(pattern, name)):
         return None
     if signal not in ANALOG:
         most_bits = 2 if entry.j1939 else 1  # J1939 adds codes for "error" and "not available"
@@ -117,10 +108,10 @@ def _merit(
         table = decode_table(Vehicle(sources={signal: source}), catalogue)
     except InputError:
         return None
-    values = decode_frames(new_decoder(table), frames)["values"][:, SIGNALS.index(signal)]
-    if not len(values) or np.percentile(np.abs(values), 90) > _PLAUSIBLE.get(signal, 1):
+    values = Decoder(table.rules).decode(frames)["values"][:, SIGNALS.index(signal)]
+    if not len(values) or np.percentile(np.abs(values), 90) > LARGEST[signal]:
         return None
-    full_length = min(entry.message.length, lib.SW_MAX_PAYLOAD)
+    full_length = min(entry.message.length, MAX_PAYLOAD)
     return _Merit(
         frames_are_long_enough=bool(np.median(frames["length"]) >= full_length),
         unit_is_known=source.unit is None,
@@ -170,7 +161,7 @@ def _best_sources(
     """Prefers the bus that carries the most signals, and then goes by merit."""
     found: dict[str, list[_Candidate]] = {}
     signals_on_bus: Counter[str | None] = Counter()
-    for signal in _NAMES:
+    for signal in SIGNALS:
         if candidates := list(_candidates(signal, catalogue, frames, buses)):
             found[signal] = candidates
             signals_on_bus.update({candidate.source.bus for candidate in candidates})

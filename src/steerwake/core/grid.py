@@ -2,37 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
-import numpy as np
-
-from steerwake.core.errors import InputError
-from steerwake.core.native import END_OF_LOG, MICROSECONDS, ROW, Rows, ffi, lib
+from steerwake.core.binding.grid import Grid, GridState
 from steerwake.core.notices import Notice, Notify, report
+from steerwake.core.rows import END_OF_LOG, MICROSECONDS, Rows
 from steerwake.core.signals import SIGNALS
-
-
-def millihertz(rate: float) -> int:
-    least, most = lib.SW_MIN_MILLIHERTZ / 1000, lib.SW_MAX_MILLIHERTZ / 1000
-    if not least <= rate <= most:
-        raise InputError(f"a rate of {rate:g} Hz is out of range; use {least:g} to {most:g}")
-    return round(rate * 1000)
-
-
-class Grid:
-    def __init__(self, rate: float) -> None:
-        self.state = ffi.new("sw_grid *")
-        lib.sw_grid_init(self.state, millihertz(rate))
-
-    def add(self, rows: Rows) -> Iterator[Rows]:
-        """The grid rows that these rows complete."""
-        source, position = ffi.from_buffer("sw_row[]", rows), ffi.new("size_t *")
-        out = np.empty(min(len(rows) + 64, 1 << 16), ROW)
-        target = ffi.from_buffer("sw_row[]", out)
-        while position[0] < len(rows):
-            yield out[
-                : lib.sw_resample(self.state, source, len(rows), position, target, len(out))
-            ].copy()
 
 
 def resample(
@@ -41,7 +15,9 @@ def resample(
     """At a rate of 0 the rows pass as they are, and only their clock is reported on."""
     grid = Grid(rate or 1)
     for rows in chain(chunks, [END_OF_LOG]):
-        yield from (on_grid for on_grid in grid.add(rows) if rate)
+        for on_grid in grid.add(rows):
+            if rate:
+                yield on_grid
         if not rate:
             yield rows
     find_notices = cleaning_notices if rate else _clock_notices
@@ -49,7 +25,7 @@ def resample(
         notify(notice)
 
 
-def _clock_notices(grid: Any, subject: object) -> Iterator[Notice]:
+def _clock_notices(grid: GridState, subject: object) -> Iterator[Notice]:
     clock = grid.clock
     if clock.bad_timestamps:
         yield Notice(
@@ -71,7 +47,7 @@ def _clock_notices(grid: Any, subject: object) -> Iterator[Notice]:
         )
 
 
-def cleaning_notices(grid: Any, subject: object) -> Iterator[Notice]:
+def cleaning_notices(grid: GridState, subject: object) -> Iterator[Notice]:
     """What the C core's `grid` has mended or dropped so far."""
     yield from _clock_notices(grid, subject)
     for signal, channel in zip(SIGNALS, grid.channels, strict=True):

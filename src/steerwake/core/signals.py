@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from steerwake.core.native import lib, text
+from steerwake.core.binding.tables import SIGNAL_ROWS
 
 # Spellings of a unit, and its size in ours, which comes first.
 Units = Mapping[str, float]
@@ -118,13 +118,11 @@ _TIME = Facts(
 )
 _COLUMNS = {"time": _TIME} | FACTS
 
-_IN_CORE = {text(row.name): row for row in map(lib.sw_facts_of, range(lib.SW_SIGNALS))}
-SIGNALS = tuple(_IN_CORE)  # by ID
-ANALOG = tuple(name for name, row in _IN_CORE.items() if row.kind == lib.SW_ANALOG)
-PEDAL_SIDE = tuple(name for name, row in _IN_CORE.items() if row.side == lib.SW_PEDAL_SIDE)
-# The values that are physically possible.
-LIMITS = {name: (_IN_CORE[name].least, _IN_CORE[name].most) for name in ANALOG}
-LEVELS = tuple(text(lib.sw_level_name(index)) for index in range(lib.SW_MAX_LEVELS))
+SIGNALS = tuple(row.name for row in SIGNAL_ROWS)  # by ID
+ANALOG = tuple(row.name for row in SIGNAL_ROWS if row.is_analog)
+PEDAL_SIDE = tuple(row.name for row in SIGNAL_ROWS if row.on_pedal_side)
+# The largest size that is physically possible.
+LARGEST = {row.name: row.most if row.is_analog else 1.0 for row in SIGNAL_ROWS}
 
 
 def folded(text: str) -> str:

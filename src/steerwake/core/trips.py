@@ -13,13 +13,14 @@ from typing import Any
 
 import polars as pl
 
+from steerwake.core.binding.tables import LEVELS
 from steerwake.core.errors import InputError, notices, suggest
 from steerwake.core.logs.clock import DAY, read_clock
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE, open_sheet
-from steerwake.core.native import MICROSECONDS
+from steerwake.core.rows import MICROSECONDS
 from steerwake.core.settings import beside
-from steerwake.core.signals import LEVELS, folded, squash, unit_factor
+from steerwake.core.signals import folded, squash, unit_factor
 from steerwake.core.vehicle import BUILT_IN
 
 _COLUMNS = {

@@ -11,8 +11,8 @@ from steerwake.core.errors import InputError, extra
 from steerwake.core.files import head_of, open_bytes
 from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
-from steerwake.core.native import Frames
 from steerwake.core.notices import Notice, Notify, once_each, report
+from steerwake.core.rows import Frames
 from steerwake.core.vehicle import Vehicle
 
 if TYPE_CHECKING:

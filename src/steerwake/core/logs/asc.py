@@ -6,10 +6,11 @@ from datetime import UTC
 
 from dateutil import parser
 
+from steerwake.core.binding.decoding import AscLayout
 from steerwake.core.files import head_of
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.text_frames import parse_lines
-from steerwake.core.native import MICROSECONDS, Frames, ffi, lib
+from steerwake.core.rows import MICROSECONDS, Frames
 
 _GERMAN_MONTHS = {"Mär": "Mar", "Mrz": "Mar", "Mai": "May", "Okt": "Oct", "Dez": "Dec"}
 
@@ -32,5 +33,4 @@ def read(source: FrameSource) -> Iterator[Frames]:
     head = head_of(source.path, source.notify)
     source.epoch = _epoch(head)
     base = 10 if re.search(r"^base +dec", head, re.MULTILINE | re.IGNORECASE) else 16
-    layout = {"base": base, "relative": "timestamps relative" in head.lower()}
-    return parse_lines(source, lib.sw_asc_read, ffi.new("sw_asc *", layout))
+    return parse_lines(source, AscLayout(base, relative="timestamps relative" in head.lower()))

@@ -14,11 +14,12 @@ import numpy as np
 from can.io import blf
 from numpy.typing import NDArray
 
+from steerwake.core.binding.tables import EXTENDED_ID
 from steerwake.core.errors import InputError
 from steerwake.core.files import BLOCK, open_bytes
 from steerwake.core.logs.frames import FrameSource
-from steerwake.core.native import FRAME, MICROSECONDS, Frames, lib
 from steerwake.core.notices import Notice
+from steerwake.core.rows import FRAME, MICROSECONDS, Frames
 
 _LARGEST = 1 << 26  # of a container or an object; Vector's own containers are 128 kB
 _HEADER = 32  # the shortest that has a time
@@ -127,7 +128,7 @@ def _frames(data: Any, starts: NDArray[np.int64], began: int, source: FrameSourc
     _, _, length_at, data_at, most_bytes = layouts[has_data].T
     frames = np.zeros(len(starts), FRAME)
     frames["time"] = began + _microseconds(data, starts)
-    frames["id"] = _numbers(data, bodies + _ID_AT, "<u4") & (lib.SW_EXTENDED_ID | 0x1FFFFFFF)
+    frames["id"] = _numbers(data, bodies + _ID_AT, "<u4") & (EXTENDED_ID | 0x1FFFFFFF)
     frames["bus"] = source.numbered_buses(data[bodies] - 1)
     frames["length"] = np.minimum(data[bodies + length_at], most_bytes)
 

@@ -8,7 +8,7 @@ import polars as pl
 from dateutil import parser
 
 from steerwake.core.errors import InputError
-from steerwake.core.native import MICROSECONDS
+from steerwake.core.rows import MICROSECONDS
 
 DAY = 86400 * MICROSECONDS
 # Polars' own parser refuses most of these forms, and guesses whether the day or the month is first.

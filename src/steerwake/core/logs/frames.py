@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from steerwake.core.binding.decoding import Decoder, Sender, numbered_bus_name
+from steerwake.core.binding.tables import MAX_BUSES
 from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError
 from steerwake.core.logs.log import Reading, Summary
-from steerwake.core.native import MICROSECONDS, ROW, Frames, Rows, check, empty_rows, ffi, lib, text
 from steerwake.core.notices import Notice, Notify
+from steerwake.core.rows import MICROSECONDS, Frames, empty_rows
 from steerwake.core.signals import SIGNALS
-
-_NO_SENDER = 0xFFFF
 
 
 @dataclass
@@ -51,45 +51,24 @@ class FrameSource:
         """The index into `buses` of each bus number, counted from 0."""
         indices = np.zeros(256, np.uint8)
         for number in np.flatnonzero(np.bincount(numbers.astype(np.intp))):
-            indices[number] = self.bus_index(_bus_name(int(number)))
+            indices[number] = self.bus_index(numbered_bus_name(int(number)))
         return indices.take(numbers.astype(np.intp))
 
     def too_many_buses(self) -> InputError:
-        return InputError(f"{self.path}: has over {lib.SW_MAX_BUSES} buses; split it")
+        return InputError(f"{self.path}: has over {MAX_BUSES} buses; split it")
 
     def bus_index(self, name: str) -> int:
         """The bus's index into `buses`, to which a new name is added."""
         if name not in self.buses:
-            if len(self.buses) == lib.SW_MAX_BUSES:
+            if len(self.buses) == MAX_BUSES:
                 raise self.too_many_buses()
             self.buses.append(name)
         return self.buses.index(name)
 
 
-def _bus_name(number: int) -> str:
-    name = ffi.new("char[]", lib.SW_BUS_NAME)
-    lib.sw_numbered_bus_name(number, name)
-    return text(name)
-
-
-def new_decoder(table: DecodeTable) -> Any:
-    """A C decoder, which points into `table`: keep the table as long as the decoder."""
-    decoder = ffi.new("sw_decoder *")
-    check(lib.sw_decoder_init(decoder, table.rules, len(table.rules)), "the decode table")
-    return decoder
-
-
-def decode_frames(decoder: Any, frames: Frames) -> Rows:
-    """The rows that these frames give. Frames that match no rule give none."""
-    rows = np.empty(len(frames), ROW)
-    source, target = ffi.from_buffer("sw_frame[]", frames), ffi.from_buffer("sw_row[]", rows)
-    count = lib.sw_decode(decoder, source, len(frames), target)
-    return rows[:count].copy()
-
-
 def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) -> Reading:
     """Yields the rows that the frames decode to. At the end, it accounts for the other frames."""
-    decoder = new_decoder(table)
+    decoder = Decoder(table.rules)
     heard: set[int] = set()
     first_frame, last_frame, last_row = 0, 0, None  # their times
     for frames in chunks:
@@ -99,7 +78,7 @@ def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) ->
             first_frame = int(frames["time"][0])
         last_frame = int(frames["time"][-1])
         heard.update(np.flatnonzero(np.bincount(frames["bus"])).tolist())
-        rows = decode_frames(decoder, frames)
+        rows = decoder.decode(frames)
         source.counts.update(frames=len(frames), decoded=len(rows))
         if len(rows):
             last_row = int(rows["time"][-1])
@@ -111,7 +90,7 @@ def decode(source: FrameSource, chunks: Iterable[Frames], table: DecodeTable) ->
     return Summary(first_frame, source.epoch, source.nonzero_counts())
 
 
-def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[str]) -> None:
+def _account(source: FrameSource, decoder: Decoder, table: DecodeTable, heard: list[str]) -> None:
     """Refuses a log that lacks a bus, and counts and tells of the frames that each rule lost."""
     path = source.path
     source.conclude()
@@ -120,7 +99,7 @@ def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[
             f"{path}: has no frames on {absent[0]}, only on {', '.join(heard)}. "
             f'In the vehicle profile, write bus = "{heard[0]}"'
         )
-    for name, rule, state in zip(table.names, table.rules, decoder.states, strict=False):
+    for name, rule, state in zip(table.names, table.rules, decoder.accounts(), strict=True):
         signal = SIGNALS[rule.signal]
         for count, kind, what in (
             (state.too_short, "too_short", "are too short to hold it"),
@@ -131,19 +110,18 @@ def _account(source: FrameSource, decoder: Any, table: DecodeTable, heard: list[
                 source.counts[f"{signal}.{kind}"] = count
             if count and what:
                 source.notify(Notice(path, f"{signal}: {count} frames of {name} {what}"))
-        if state.other_sender != _NO_SENDER:
-            source.notify(Notice(path, f"{signal}: {_two_senders(state, source.buses, signal)}"))
+        if state.sender and state.other_sender:
+            words = _two_senders(state.sender, state.other_sender, source.buses, signal)
+            source.notify(Notice(path, f"{signal}: {words}"))
 
 
-def _two_senders(state: Any, buses: list[str], signal: str) -> str:
-    bus, address = divmod(state.sender, 256)
-    other_bus, other_address = divmod(state.other_sender, 256)
-    if bus != other_bus:
-        used, other = buses[bus], buses[other_bus]
+def _two_senders(sender: Sender, rival: Sender, buses: list[str], signal: str) -> str:
+    if sender.bus != rival.bus:
+        used, other = buses[sender.bus], buses[rival.bus]
         line = f'bus = "{other}"'
     else:
-        used, other = f"sender 0x{address:02X}", f"sender 0x{other_address:02X}"
-        line = f"sender = 0x{other_address:02X}"
+        used, other = f"sender 0x{sender.address:02X}", f"sender 0x{rival.address:02X}"
+        line = f"sender = 0x{rival.address:02X}"
     return (
         f"comes from both {used} and {other}. Only {used} is used; to choose, add {line} "
         f"to {signal} in the vehicle profile"

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.native import Rows
 from steerwake.core.notices import Notify
+from steerwake.core.rows import Rows
 from steerwake.core.signals import SIGNALS
 
 

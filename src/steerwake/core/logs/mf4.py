@@ -12,12 +12,13 @@ from asammdf import MDF
 from asammdf.blocks.mdf_v4 import MDF4
 from numpy.typing import NDArray
 
+from steerwake.core.binding.tables import EXTENDED_ID, MAX_PAYLOAD, MAX_TIME
 from steerwake.core.errors import InputError
 from steerwake.core.logs.columns import Part, describe, map_signals
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
-from steerwake.core.native import FRAME, MICROSECONDS, Frames, Rows, empty_rows, lib
 from steerwake.core.notices import Notify
+from steerwake.core.rows import FRAME, MICROSECONDS, Frames, Rows, empty_rows
 from steerwake.core.vehicle import Source, Vehicle
 
 _FRAMES = "CAN_DataFrame"
@@ -57,7 +58,7 @@ def _close_half_built_reader(error: Exception) -> None:
 
 
 def _microseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
-    if not (np.abs(seconds) < lib.SW_MAX_TIME / MICROSECONDS).all():
+    if not (np.abs(seconds) < MAX_TIME / MICROSECONDS).all():
         raise ValueError("a time is out of range")
     return np.rint(seconds.astype(np.float64) * MICROSECONDS).astype(np.int64)
 
@@ -65,7 +66,7 @@ def _microseconds(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
 def _as_frames(seconds: NDArray[np.float64], fields: dict[str, Any]) -> Frames:
     frames = np.zeros(len(seconds), FRAME)
     payloads = np.ascontiguousarray(fields["DataBytes"]).view(np.uint8).reshape(len(frames), -1)
-    width = min(payloads.shape[1], lib.SW_MAX_PAYLOAD)
+    width = min(payloads.shape[1], MAX_PAYLOAD)
     frames["data"][:, :width] = payloads[:, :width]
     frames["time"] = _microseconds(seconds)
     frames["bus"] = fields["BusChannel"]
@@ -73,7 +74,7 @@ def _as_frames(seconds: NDArray[np.float64], fields: dict[str, Any]) -> Frames:
     ids = fields["ID"].astype(np.uint32)
     is_extended = (ids > 0x7FF) | (fields.get("IDE", 0) != 0)
     frames["id"] = ids & 0x1FFFFFFF
-    frames["id"][is_extended] |= lib.SW_EXTENDED_ID
+    frames["id"][is_extended] |= EXTENDED_ID
     return frames
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from steerwake.core.binding.decoding import ColumnLayout
 from steerwake.core.errors import InputError
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.sheet import open_sheet
 from steerwake.core.logs.text_frames import parse_lines
-from steerwake.core.native import MICROSECONDS, Frames, ffi, lib
+from steerwake.core.rows import MICROSECONDS, Frames
 from steerwake.core.signals import squash
 
 # The letters of sw_columns, in csrc/logs/logs.h.
@@ -26,11 +27,11 @@ def read(source: FrameSource) -> Iterator[Frames]:
         letters = letters[: letters.index("D") + 1]
     if missing := [name for name, letter in _LETTERS.items() if letter not in letters]:
         raise InputError(f"{source.path}: has no {missing[0]} column; save it from SavvyCAN again")
-    layout = {
-        "letters": letters.encode(),
-        "separator": sheet.separator.encode(),
-        "header_lines": sheet.header_line,
-        "whole_unit": 1,
-        "decimal_unit": MICROSECONDS,
-    }
-    return parse_lines(source, lib.sw_columns_read, ffi.new("sw_columns *", layout))
+    layout = ColumnLayout(
+        letters=letters.encode(),
+        separator=sheet.separator.encode(),
+        header_lines=sheet.header_line,
+        whole_unit=1,
+        decimal_unit=MICROSECONDS,
+    )
+    return parse_lines(source, layout)

@@ -13,8 +13,8 @@ from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE
 from steerwake.core.logs.timeline import Timeline
-from steerwake.core.native import MICROSECONDS, Rows, empty_rows
 from steerwake.core.notices import Notice, Notify
+from steerwake.core.rows import MICROSECONDS, Rows, empty_rows
 from steerwake.core.signals import ANALOG, folded, squash
 from steerwake.core.vehicle import Source, Vehicle
 

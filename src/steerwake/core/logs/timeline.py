@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from steerwake.core.binding.tables import MAX_TIME
 from steerwake.core.errors import InputError
 from steerwake.core.logs.clock import DAY, looks_like_clock, read_clock
 from steerwake.core.logs.columns import Part
 from steerwake.core.logs.numbers import Numbers, tidy
-from steerwake.core.native import MICROSECONDS, Rows, lib
 from steerwake.core.notices import Notice, Notify
+from steerwake.core.rows import MICROSECONDS, Rows
 from steerwake.core.signals import unit_factor
 from steerwake.core.vehicle import Source, Vehicle, unit_cure
 
@@ -50,7 +51,7 @@ class Timeline:
             numbers = self.numbers.read(cells, locate).cast(pl.Float64)
             self.factor = self.factor or self._factor_from_size(numbers[0] or 0)
             times = (numbers * (self.factor * MICROSECONDS)).round().cast(pl.Int64, strict=False)
-        is_in_range = times.is_between(-lib.SW_MAX_TIME, lib.SW_MAX_TIME).fill_null(False)
+        is_in_range = times.is_between(-MAX_TIME, MAX_TIME).fill_null(False)
         wrong = (~is_in_range).arg_true()
         if len(wrong):
             cell, place = cells[wrong[0]], locate(wrong[0])

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from steerwake.core.binding.decoding import ColumnLayout
 from steerwake.core.errors import InputError
 from steerwake.core.files import head_of
 from steerwake.core.logs.clock import DAY
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.text_frames import parse_lines
-from steerwake.core.native import Frames, ffi, lib
+from steerwake.core.rows import Frames
 
 # In the letters of version 2's $COLUMNS: number, offset, type, bus, id, reserved, length, data.
 _OLD_COLUMNS = {"1.0": "NOILD", "1.1": "NOTILD", "1.2": "NOBTILD", "1.3": "NOBTIRLD"}
@@ -29,12 +30,12 @@ def read(source: FrameSource) -> Iterator[Frames]:
             f"{source.path}: its TRC header (version {version}) is damaged or unknown; "
             "save it as 2.1"
         )
-    layout = {
-        "letters": letters.encode(),
-        "separator": b" ",
-        "start": round((float(began) - _DAYS_TO_1970) * DAY),
-        "whole_unit": 1000,
-        "decimal_unit": 1000,
-        "first_bus": 1,
-    }
-    return parse_lines(source, lib.sw_columns_read, ffi.new("sw_columns *", layout))
+    layout = ColumnLayout(
+        letters=letters.encode(),
+        separator=b" ",
+        start=round((float(began) - _DAYS_TO_1970) * DAY),
+        whole_unit=1000,
+        decimal_unit=1000,
+        first_bus=1,
+    )
+    return parse_lines(source, layout)

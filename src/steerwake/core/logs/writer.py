@@ -10,8 +10,8 @@ from polars.io.plugins import register_io_source
 
 from steerwake.core.errors import InputError
 from steerwake.core.files import NO_ROOM_CURE, replacing
-from steerwake.core.native import MICROSECONDS, Rows
 from steerwake.core.outputs import Outputs
+from steerwake.core.rows import MICROSECONDS, Rows
 from steerwake.core.signals import SIGNALS
 
 _FIRST_ROWS = 1000

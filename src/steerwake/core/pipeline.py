@@ -1,13 +1,12 @@
 """Everything about a model but its weights."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from steerwake.core.binding import tables
+from steerwake.core.binding.tables import FEATURES, Measure
 from steerwake.core.errors import InputError
-from steerwake.core.grid import millihertz
-from steerwake.core.native import lib
 from steerwake.core.signals import SIGNALS
-from steerwake.edge.expectations import Expectation
-from steerwake.edge.features import Input
 
 SIMULATED = "simulated"
 
@@ -17,8 +16,43 @@ def is_simulated(trained_on: str) -> bool:
     return SIMULATED in (source.strip() for source in trained_on.split("+"))
 
 
+def millihertz(rate: float) -> int:
+    if not tables.MIN_RATE <= rate <= tables.MAX_RATE:
+        raise InputError(
+            f"a rate of {rate:g} Hz is out of range; use {tables.MIN_RATE:g} to {tables.MAX_RATE:g}"
+        )
+    return round(rate * 1000)
+
+
+class Input(NamedTuple):
+    """One input of a network, as in sw_input."""
+
+    signal: int
+    feature: int
+    octave: int = 0
+    variant: int = 0
+    level: float = 0.0
+
+    @property
+    def name(self) -> str:
+        name = f"{SIGNALS[self.signal]}.{FEATURES[self.feature]}"
+        width = 1 << self.octave
+        return f"{name}_{width}_{width << self.variant}_{self.level:g}" if self.level else name
+
+
+class Expectation(NamedTuple):
+    """The range in which training saw one measure of one signal."""
+
+    signal: int
+    measure: Measure
+    least: float
+    most: float
+
+
 @dataclass(frozen=True)
 class Pipeline:
+    """The grid's rate is in Hz, a window and a hop are in samples, and a sequence in windows."""
+
     rate: float = 10.0
     window: int = 256
     hop: int = 50
@@ -34,9 +68,9 @@ class Pipeline:
     def __post_init__(self) -> None:
         millihertz(self.rate)
         for name, value, least, most in (
-            ("window", self.window, lib.SW_MIN_WINDOW, lib.SW_MAX_WINDOW),
-            ("hop", self.hop, 1, lib.SW_MAX_HOP),
-            ("steps", self.steps, 1, lib.SW_MAX_STEPS),
+            ("window", self.window, tables.MIN_WINDOW, tables.MAX_WINDOW),
+            ("hop", self.hop, 1, tables.MAX_HOP),
+            ("steps", self.steps, 1, tables.MAX_STEPS),
         ):
             if not least <= value <= most:
                 raise InputError(f"{name} is {value}; use {least} to {most}")

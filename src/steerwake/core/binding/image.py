@@ -6,20 +6,21 @@ A .swb file is one with a network. Other formats carry one without, for the pipe
 import math
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.grid import millihertz
-from steerwake.core.native import Floats, check, ffi, lib
-from steerwake.edge.expectations import Expectation, Measure
-from steerwake.edge.features import Input
-from steerwake.edge.kernels import DEFAULT, kernels_named
-from steerwake.edge.pipeline import Pipeline
+from steerwake.core.binding.kernels import DEFAULT_KERNELS, kernels_named
+from steerwake.core.binding.native import check, ffi, lib, text
+from steerwake.core.binding.tables import Measure
+from steerwake.core.pipeline import Expectation, Input, Pipeline, millihertz
+from steerwake.core.rows import Floats
 
 _ALIGNMENT = 64
+_FLOATS = ffi.typeof("float[]")
+_from_buffer = ffi.from_buffer
 _NO_TESTS = (np.empty(0, np.float32), np.empty(0, np.float32))
 _ANY_SWING = (0.0, math.inf)
 
@@ -112,16 +113,22 @@ def pack_image(
 class Image:
     """An image that the C core has validated."""
 
-    def __init__(self, content: bytes, subject: object, kernels: str = DEFAULT) -> None:
+    def __init__(self, content: bytes, subject: object, kernels: str = DEFAULT_KERNELS) -> None:
         self.content = content
         # Aligned to a cache line, so that no vector load of weights straddles two.
         self._memory = ffi.new("char[]", len(content) + 64)
         start = self._memory + -int(ffi.cast("uintptr_t", self._memory)) % 64
         ffi.memmove(start, content, len(content))
+        # An sw_model, for the modules of this package.
         self.view = ffi.new("sw_model *")
         check(lib.sw_model_open(self.view, start, len(content)), subject)
         self.view.kernels = kernels_named(kernels)
+        self.kernels = kernels
         header = self.view.header
+        self.has_network = bool(header.layers)
+        self.withholds_alerts = bool(header.simulated)  # unless a monitor allows them
+        # Scratch that is not in use. C runs without the GIL, so each thread needs its own.
+        self._spare_scratch: list[object] = []
         trained_on = ffi.unpack(self.view.trained_on, header.trained_on_length)
         self.pipeline = Pipeline(
             rate=header.millihertz / 1000,
@@ -145,3 +152,50 @@ class Image:
         shape = (header.tests, header.steps, header.inputs)
         values = ffi.buffer(self.view.test_sequences, 4 * int(np.prod(shape)))
         return np.frombuffer(values, np.float32).reshape(shape).copy()
+
+    def check_test_results(self, probabilities: Floats, subject: object) -> None:
+        """Raises InputError unless these are the image's own, for `test_sequences`."""
+        contiguous = np.ascontiguousarray(probabilities, np.float32)
+        check(lib.sw_model_check(self.view, _from_buffer(_FLOATS, contiguous)), subject)
+
+    def predict(
+        self, sequences: Floats, count: int, probabilities: Floats, attention: Floats | None = None
+    ) -> None:
+        """Runs the image's own network on `count` sequences, and fills in the other arrays."""
+        try:
+            scratch = self._spare_scratch.pop()
+        except IndexError:
+            scratch = ffi.new(_FLOATS, lib.sw_predict_scratch(self.view))
+        status = lib.sw_predict(
+            self.view,
+            _from_buffer(_FLOATS, sequences),
+            count,
+            _from_buffer(_FLOATS, probabilities),
+            ffi.NULL if attention is None else _from_buffer(_FLOATS, attention),
+            scratch,
+        )
+        self._spare_scratch.append(scratch)
+        if status:
+            check(status, "the sequence")
+
+    def monitor_bytes(self, queue: int) -> int:
+        """The memory that a monitor needs on any target, with room for `queue` pushes."""
+        return int(lib.sw_monitor_size(self.view, ffi.new("sw_options *", {"queue": queue})))
+
+    def profile(
+        self, predict: Callable[[Floats], Floats], assessments: int, runtime: str, startup_ms: float
+    ) -> str:
+        """The JSON of docs/profiling.md. `predict` stands in if the image has no network."""
+        shape = (self.pipeline.steps, len(self.pipeline.inputs))
+
+        def run_network(sequence: Any, probabilities: Any) -> None:
+            features = np.frombuffer(ffi.buffer(sequence, 4 * math.prod(shape)), np.float32)
+            result = predict(features.reshape(shape))
+            ffi.memmove(probabilities, result, result.nbytes)
+
+        report, callback = ffi.new("char[]", 4096), ffi.callback("sw_predictor", run_network)
+        status = lib.sw_profile(
+            self.view, callback, assessments, runtime.encode(), startup_ms, report, len(report)
+        )
+        check(status, "profiling")
+        return text(report)

@@ -1,0 +1,162 @@
+"""Text to frames, and frames to rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from steerwake.core.binding.native import check, ffi, lib, text
+from steerwake.core.binding.tables import ANY_BUS, Encoding
+from steerwake.core.rows import FRAME, ROW, Frames, Rows
+
+_FRAMES_A_CHUNK = 1 << 15
+_NO_SENDER = 0xFFFF
+
+
+@dataclass(frozen=True)
+class AscLayout:
+    """As sw_asc, in csrc/logs/logs.h."""
+
+    base: int
+    relative: bool
+
+
+@dataclass(frozen=True)
+class ColumnLayout:
+    """As sw_columns, in csrc/logs/logs.h."""
+
+    letters: bytes
+    separator: bytes
+    whole_unit: int
+    decimal_unit: int
+    header_lines: int = 0
+    start: int = 0
+    first_bus: int = 0
+
+
+class LineCounts(NamedTuple):
+    without_data: int  # remote and error frames
+    events: int
+    unreadable: int
+    first_unreadable: int  # its line
+
+
+class LineParser:
+    """Reads a text log of frames. With no layout, that is candump's."""
+
+    def __init__(self, layout: AscLayout | ColumnLayout | None, buses: Sequence[str]) -> None:
+        """The buses that are named here keep their indices."""
+        self._lines = ffi.new("sw_lines *", {"buses": [name.encode() for name in buses]})
+        if isinstance(layout, AscLayout):
+            self._parse = partial(lib.sw_asc_read, ffi.new("sw_asc *", asdict(layout)))
+        elif isinstance(layout, ColumnLayout):
+            self._parse = partial(lib.sw_columns_read, ffi.new("sw_columns *", asdict(layout)))
+        else:
+            self._parse = partial(lib.sw_candump_read)
+
+    def frames(self, content: bytes) -> Iterator[Frames]:
+        """The frames of the next whole lines, in chunks."""
+        position = ffi.new("size_t *")
+        while position[0] < len(content):
+            frames = np.empty(_FRAMES_A_CHUNK, FRAME)
+            target = ffi.from_buffer("sw_frame[]", frames)
+            count = self._parse(self._lines, content, len(content), position, target, len(frames))
+            yield frames[:count]
+
+    @property
+    def buses(self) -> list[str]:
+        return [name for name in map(text, self._lines.buses) if name]
+
+    @property
+    def has_too_many_buses(self) -> bool:
+        return bool(self._lines.too_many_buses)
+
+    @property
+    def counts(self) -> LineCounts:
+        return LineCounts(*(getattr(self._lines, name) for name in LineCounts._fields))
+
+
+def numbered_bus_name(number: int) -> str:
+    name = ffi.new("char[]", lib.SW_BUS_NAME)
+    lib.sw_numbered_bus_name(number, name)
+    return text(name)
+
+
+@dataclass(frozen=True)
+class Field:
+    """As sw_field, in steerwake.h."""
+
+    start: int = 0
+    bits: int = 0
+    big_endian: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    """As sw_rule, in steerwake.h, and in its order."""
+
+    scale: float
+    offset: float
+    id: int
+    id_mask: int
+    first_invalid: int = 0
+    on_codes: int = 0
+    selected: tuple[int, int] = (0, 0)
+    field: Field = Field()
+    selector: Field = Field()
+    encoding: Encoding = Encoding.UNSIGNED
+    signal: int = 0
+    bus: int = ANY_BUS
+
+
+def packed(rules: Sequence[Rule]) -> bytes:
+    """The rules as C lays them out."""
+    return bytes(ffi.buffer(ffi.new("sw_rule[]", [asdict(rule) for rule in rules])))
+
+
+class Sender(NamedTuple):
+    bus: int
+    address: int
+
+
+class RuleAccount(NamedTuple):
+    """The frames that matched a rule and gave no value, and who sends them."""
+
+    too_short: int
+    not_data: int
+    from_others: int
+    sender: Sender | None
+    other_sender: Sender | None
+
+
+def _sender(code: int) -> Sender | None:
+    return None if code == _NO_SENDER else Sender(*divmod(code, 256))
+
+
+class Decoder:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = ffi.new("sw_rule[]", [asdict(rule) for rule in rules])
+        self._decoder = ffi.new("sw_decoder *")
+        check(lib.sw_decoder_init(self._decoder, self._rules, len(rules)), "the decode table")
+
+    def decode(self, frames: Frames) -> Rows:
+        """The rows that these frames give. Frames that match no rule give none."""
+        rows = np.empty(len(frames), ROW)
+        source, target = ffi.from_buffer("sw_frame[]", frames), ffi.from_buffer("sw_row[]", rows)
+        count = lib.sw_decode(self._decoder, source, len(frames), target)
+        return rows[:count].copy()
+
+    def accounts(self) -> list[RuleAccount]:
+        """One for each rule."""
+        return [
+            RuleAccount(
+                state.too_short,
+                state.not_data,
+                state.from_others,
+                _sender(state.sender),
+                _sender(state.other_sender),
+            )
+            for state in self._decoder.states[0 : len(self._rules)]
+        ]
