@@ -3,13 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch]) csrc/binding.py
 
-.PHONY: demo test test-c lint bench fuzz seeds install lock clean
+# A folder's time changes when a file is added to it, and the editable install links each file.
+FOLDERS := $(shell find cli core csrc edge export train -type d -not -name __pycache__)
+
+.PHONY: demo test test-slow test-c lint bench fuzz seeds install lock clean
 
 demo: install
 	$(BIN)/steerwake demo demo
 
 test: install test-c
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+# Cross builds, emulators and long runs.
+test-slow: install
+	$(BIN)/pytest -n auto --dist loadfile -m slow
 
 install: .venv/.built
 
@@ -18,8 +25,8 @@ install: .venv/.built
 	$(BIN)/pip install --quiet -r requirements.lock
 	touch $@
 
-.venv/.built: .venv/.locked pyproject.toml setup.py $(C_FILES)
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+.venv/.built: .venv/.locked pyproject.toml setup.py $(C_FILES) $(FOLDERS)
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable . --config-settings editable_mode=strict
 	touch $@
 
 CORE := $(wildcard csrc/*.c csrc/kernels/*.c)

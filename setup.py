@@ -1,23 +1,24 @@
-"""Maps the top-level folders into the steerwake package, and builds the C core."""
+"""Maps each top-level folder to a subpackage of steerwake, and builds the C core."""
 
 from setuptools import find_packages, setup
 
-FOLDERS = {"steerwake": "src/steerwake"} | {
-    f"steerwake.{name}": name for name in ("csrc", "edge", "export", "train")
-}
+FOLDERS = ("cli", "core", "csrc", "edge", "export", "train")
+
+packages = []
+for folder in FOLDERS:
+    packages.append(f"steerwake.{folder}")
+    packages += [f"steerwake.{folder}.{name}" for name in find_packages(folder)]
 
 setup(
-    package_dir=FOLDERS,
-    packages=sorted(
-        {*FOLDERS}
-        | {f"{root}.{name}" for root, folder in FOLDERS.items() for name in find_packages(folder)}
-    ),
+    package_dir={"steerwake": "."} | {f"steerwake.{folder}": folder for folder in FOLDERS},
+    packages=packages,
+    py_modules=["steerwake.__main__"],
     include_package_data=False,
     package_data={
-        "steerwake": ["py.typed"],
-        "steerwake.core": ["profiles/*"],
+        "": ["py.typed"],
+        "steerwake.core.vehicle": ["profiles/*"],
         "steerwake.edge.fleet": ["packaging/*"],
-        "steerwake.train": ["*.html"],
+        "steerwake.train.evaluation": ["*.html"],
         "steerwake.csrc": ["**/*.c", "**/*.h", "CMakeLists.txt"],
     },
     cffi_modules=["csrc/binding.py:builder"],

@@ -16,10 +16,10 @@ from steerwake.core.grid import resample
 from steerwake.core.notices import discard
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import SIGNALS
-from steerwake.core.trips import read_trips
-from steerwake.train.loading import load_dataset, open_trip
+from steerwake.train.data.loading import load_dataset, open_trip
+from steerwake.train.data.splits import balancing_weights, folds_of
+from steerwake.train.data.trips import read_trips
 from steerwake.train.recipes import RECIPES
-from steerwake.train.splits import balancing_weights, folds_of
 
 STRIDE = 4  # of training sequences, which overlap by 96%
 

@@ -7,8 +7,8 @@ from can.io.mf4 import STD_DTYPE
 from timing import Result, command, seconds_of
 from vehicles import j1939_frames, save
 
-from steerwake.core.vehicle import load_vehicle
-from steerwake.train.simulator import simulate_drive
+from steerwake.core.vehicle.profile import load_vehicle
+from steerwake.train.data.simulator import simulate_drive
 
 OTHER_IDS = range(0x200, 0x212)  # to make 2,200 frames a second, as on a car's bus
 

@@ -11,10 +11,10 @@ from timing import against_best, command
 from steerwake.core.logs import open_log
 from steerwake.core.signals import ANALOG
 from steerwake.edge import Monitor, load
-from steerwake.edge.features import paper_inputs
 from steerwake.export import export
-from steerwake.train.simulate import write_drive
-from steerwake.train.simulator import simulate_drive
+from steerwake.train.data.inputs import paper_inputs
+from steerwake.train.data.simulate import write_drive
+from steerwake.train.data.simulator import simulate_drive
 
 
 def peer(table, model):

@@ -19,14 +19,14 @@ from timing import Result
 from steerwake.core.notices import discard
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import SIGNALS
-from steerwake.core.trips import read_trips
-from steerwake.train import selection
-from steerwake.train.loading import load_dataset
+from steerwake.train.data.loading import load_dataset
+from steerwake.train.data.simulate import simulate
+from steerwake.train.data.splits import balancing_weights, folds_of
+from steerwake.train.data.trips import read_trips
+from steerwake.train.fitting import selection
+from steerwake.train.fitting.search import CHECKPOINTS, DIMENSIONS, Search, trial
+from steerwake.train.fitting.training import fit_final
 from steerwake.train.recipes import Plan
-from steerwake.train.search import CHECKPOINTS, DIMENSIONS, Search, trial
-from steerwake.train.simulate import simulate
-from steerwake.train.splits import balancing_weights, folds_of
-from steerwake.train.training import fit_final
 from steerwake.train.workers import open_workers
 
 PLAN = Plan()

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(steerwake VERSION 0.1.0 LANGUAGES C)
+project(steerwake VERSION 0.2.0 LANGUAGES C)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -32,6 +32,6 @@ install(TARGETS steerwake EXPORT steerwake)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT steerwake NAMESPACE steerwake:: FILE steerwakeConfig.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/steerwake)
-write_basic_package_version_file(steerwakeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(steerwakeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/steerwakeConfigVersion.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/steerwake)

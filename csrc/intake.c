@@ -7,43 +7,59 @@ enum { DEFAULT_QUEUE = 128, LARGEST_QUEUE = 1 << 20 };
 enum { FIXED_PART = 5120 };
 _Static_assert(sizeof(sw_monitor) <= FIXED_PART, "raise FIXED_PART");
 
-typedef struct arena {
-    char *base; /* NULL while only counting */
-    size_t used;
-} arena;
+/* Where each array lies, in bytes from the start of the monitor. */
+typedef struct layout {
+    size_t queue, rings, costs, sequence, projected, attention, scratch, end;
+} layout;
 
-static void *reserve(arena *memory, size_t bytes) {
-    void *start = memory->base ? memory->base + memory->used : NULL;
-    memory->used += bytes + -bytes % (SW_PAD * sizeof(float));
-    return start;
+/* The place after an array, aligned for the widest vector. */
+static size_t after(size_t start, size_t count, size_t size) {
+    size_t bytes = count * size;
+    return start + bytes + -bytes % (SW_PAD * sizeof(float));
 }
 
-static size_t lay_out(sw_monitor *monitor, char *base, const sw_model *model, uint32_t queue) {
+static uint32_t queue_size(const sw_options *options) {
+    return options->queue ? options->queue : DEFAULT_QUEUE;
+}
+
+static layout lay_out(const sw_model *model, const sw_options *options) {
     const sw_header *header = model->header;
+    uint32_t signals = sw_model_signals(model);
     size_t ring_floats = 0;
-    for (uint32_t signals = sw_model_signals(model); signals; signals &= signals - 1)
-        ring_floats += header->window;
+    for (int signal = 0; signal < SW_SIGNALS; signal++)
+        if (signals & SW_BIT(signal)) ring_floats += header->window;
     size_t for_features = ring_floats + sw_features_scratch(header->window);
     size_t for_network = sw_network_scratch(model);
 
-    arena memory = {base, FIXED_PART};
-    monitor->queue_size = queue ? queue : DEFAULT_QUEUE;
-    monitor->queue = reserve(&memory, monitor->queue_size * sizeof(sw_row));
-    monitor->windows.rings = reserve(&memory, ring_floats * sizeof(float));
-    monitor->windows.costs = reserve(&memory, header->window);
-    monitor->windows.sequence =
-        reserve(&memory, (size_t)(sw_windows_kept(header) * header->inputs) * sizeof(float));
-    monitor->windows.projected = reserve(&memory, sw_projected_size(model) * sizeof(float));
-    monitor->attention = reserve(&memory, header->steps * sizeof(float));
-    monitor->scratch =
-        reserve(&memory, (for_features > for_network ? for_features : for_network) * sizeof(float));
-    return memory.used + SW_PAD * sizeof(float);
+    layout at = {.queue = FIXED_PART};
+    at.rings = after(at.queue, queue_size(options), sizeof(sw_row));
+    at.costs = after(at.rings, ring_floats, sizeof(float));
+    at.sequence = after(at.costs, header->window, sizeof(uint8_t));
+    at.projected =
+        after(at.sequence, (size_t)(sw_windows_kept(header) * header->inputs), sizeof(float));
+    at.attention = after(at.projected, sw_projected_size(model), sizeof(float));
+    at.scratch = after(at.attention, header->steps, sizeof(float));
+    at.end =
+        after(at.scratch, for_features > for_network ? for_features : for_network, sizeof(float));
+    return at;
+}
+
+static void *part(sw_monitor *monitor, size_t offset) { return (char *)monitor + offset; }
+
+static void place_arrays(sw_monitor *monitor, layout at) {
+    monitor->queue = part(monitor, at.queue);
+    monitor->windows.rings = part(monitor, at.rings);
+    monitor->windows.costs = part(monitor, at.costs);
+    monitor->windows.sequence = part(monitor, at.sequence);
+    monitor->windows.projected = part(monitor, at.projected);
+    monitor->attention = part(monitor, at.attention);
+    monitor->scratch = part(monitor, at.scratch);
 }
 
 size_t sw_monitor_size(const sw_model *model, const sw_options *options) {
-    sw_monitor counted;
     if (!model->header || options->queue > LARGEST_QUEUE) return 0;
-    return lay_out(&counted, NULL, model, options->queue);
+    size_t room_to_align = SW_PAD * sizeof(float);
+    return lay_out(model, options).end + room_to_align;
 }
 
 sw_status sw_monitor_init(sw_monitor **result, void *memory, size_t size, const sw_model *model,
@@ -54,7 +70,8 @@ sw_status sw_monitor_init(sw_monitor **result, void *memory, size_t size, const 
     if (size < needed) return SW_TOO_SMALL;
     memset(memory, 0, needed);
     sw_monitor *monitor = (void *)sw_align(memory);
-    lay_out(monitor, (char *)monitor, model, options->queue);
+    place_arrays(monitor, lay_out(model, options));
+    monitor->queue_size = queue_size(options);
     monitor->model = *model;
     monitor->gives_evidence = options->allow_simulated || !model->header->simulated;
 

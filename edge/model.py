@@ -12,7 +12,7 @@ from steerwake.core.binding.tables import LEVELS
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_log
 from steerwake.core.rows import Floats
-from steerwake.core.vehicle import Vehicle
+from steerwake.core.vehicle.profile import Vehicle
 from steerwake.edge.windows import extract_windows
 
 

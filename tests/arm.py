@@ -13,7 +13,7 @@ from vehicles import j1939_frames, save
 from steerwake.export import export
 from steerwake.export.cross.compiler import TARGETS, Compiler
 from steerwake.export.cross.kit import CSRC
-from steerwake.train.simulator import simulate_drive
+from steerwake.train.data.simulator import simulate_drive
 
 ARM_PYTHON = Path(__file__).parents[1] / "build/arm-python"
 BOARDS = {"cortex-m4": "mps2-an386", "cortex-m7": "mps2-an500"}

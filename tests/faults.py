@@ -7,7 +7,7 @@ the parameters that it drew. NaN is a sample that never arrives.
 import numpy as np
 from scipy.signal import butter, lfilter, lfilter_zi
 
-from steerwake.train.simulator import SENSORS
+from steerwake.train.data.simulator import SENSORS
 
 STEERING_SIDE = ["steering_angle", "yaw_rate", "accel_lat"]
 VDC2 = [*STEERING_SIDE, "accel_long"]

@@ -8,8 +8,8 @@ from models import random_trained, swing_model
 from steerwake.core.binding.decoding import Field, Rule, packed
 from steerwake.core.binding.image import pack_image
 from steerwake.core.pipeline import Pipeline
-from steerwake.edge.features import motion_inputs
 from steerwake.export import convert
+from steerwake.train.data.inputs import motion_inputs
 
 models = [
     swing_model(window=32, hop=2, steps=2),

@@ -14,9 +14,9 @@ import can
 import numpy as np
 from vehicles import j1939_frames
 
-from steerwake.core.dbc import decode_table
 from steerwake.core.signals import SIGNALS
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.dbc import decode_table
+from steerwake.core.vehicle.profile import load_vehicle
 from steerwake.edge import Assessment
 from steerwake.edge.fleet.adapters import open_adapter
 from steerwake.edge.fleet.journal import read_events
@@ -24,7 +24,7 @@ from steerwake.edge.fleet.listener import Listener
 from steerwake.edge.fleet.outputs import Outputs
 from steerwake.edge.fleet.service import Service
 from steerwake.edge.fleet.settings import BusSettings, Settings
-from steerwake.train.simulator import Drive
+from steerwake.train.data.simulator import Drive
 
 TABLE = decode_table(load_vehicle("j1939"))
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import ANALOG
-from steerwake.edge.features import paper_inputs
 from steerwake.edge.network import Dense, Network
 from steerwake.edge.trained import Trained
+from steerwake.train.data.inputs import paper_inputs
 
 
 def random_network(rng, inputs, units, levels, strength=1.0):

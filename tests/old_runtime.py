@@ -16,7 +16,7 @@ def write(folder, *given):
     from vehicles import j1939_frames, save
 
     from steerwake.export import convert
-    from steerwake.train.simulator import simulate_drive
+    from steerwake.train.data.simulator import simulate_drive
 
     save(j1939_frames(simulate_drive(0, 0, 3, rate=10)), folder, "log")
     shapes = [(24, (64, 64), 16), (1, (8,), 1), (57, (13, 128, 9), 5)]

@@ -25,6 +25,8 @@ from steerwake.export.cross.call_graph import LIBRARY_STACK, deepest_stack, read
 from steerwake.export.cross.compiler import TARGETS, Compiler
 from steerwake.export.cross.kit import CSRC
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -13,7 +13,7 @@ from steerwake.core.errors import InputError
 from steerwake.core.logs import open_log
 from steerwake.core.rows import ROW
 from steerwake.core.signals import SIGNALS
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.profile import load_vehicle
 
 DBC = """VERSION ""
 NS_ :

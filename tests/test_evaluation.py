@@ -5,9 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from steerwake.core.trips import Trip
-from steerwake.train.metrics import summarise
-from steerwake.train.replay import Record
+from steerwake.train.data.trips import Trip
+from steerwake.train.evaluation.metrics import summarise
+from steerwake.train.evaluation.replay import Record
 
 QUICKLY = ("--jobs", 1, "--window", 128, "--steps", 4, "--max-weights", 3000, "--max-features", 60)
 SIGNED = 100  # drivers, on whom chance varies by 0.05
@@ -100,7 +100,7 @@ def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     cli, awake_drivers, tmp_path, labelled_by, monkeypatch
 ):
     """The third case is a leak on purpose, which shows that the test would notice one."""
-    monkeypatch.setattr("steerwake.train.cross_validation._MOST_FOLDS", 4)
+    monkeypatch.setattr("steerwake.train.evaluation.cross_validation._MOST_FOLDS", 4)
     rows = pl.DataFrame(
         [(d, s) for d in range(SIGNED) for s in (0, 60)], ["driver", "start"], orient="row"
     )

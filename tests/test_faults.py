@@ -16,12 +16,12 @@ from scenarios import loaded, runs
 from steerwake.core.logs.log import put
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import empty_rows
-from steerwake.core.trips import read_trips
 from steerwake.edge import Monitor, load
-from steerwake.train.loading import load_dataset
+from steerwake.train.data.loading import load_dataset
+from steerwake.train.data.simulator import simulate_drive
+from steerwake.train.data.trips import read_trips
+from steerwake.train.fitting.training import train
 from steerwake.train.recipes import Budget, Plan
-from steerwake.train.simulator import simulate_drive
-from steerwake.train.training import train
 from steerwake.train.workers import open_workers
 
 DRAWS = 8

@@ -15,9 +15,9 @@ from vehicles import FORMATS, j1939_frames, save
 from steerwake.core.errors import InputError
 from steerwake.core.logs import open_frames, open_log
 from steerwake.core.rows import joined
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.profile import load_vehicle
 from steerwake.export import export
-from steerwake.train.simulator import simulate_drive
+from steerwake.train.data.simulator import simulate_drive
 
 
 @pytest.fixture(scope="module")

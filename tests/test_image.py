@@ -11,7 +11,7 @@ from steerwake.core.binding.tables import Measure
 from steerwake.core.errors import InputError
 from steerwake.core.pipeline import Expectation, Input, Pipeline
 from steerwake.core.signals import SIGNALS
-from steerwake.edge.features import paper_inputs
+from steerwake.train.data.inputs import paper_inputs
 
 PLAIN = Pipeline(inputs=paper_inputs(["yaw_rate"])[:2])
 SWING = Expectation(SIGNALS.index("yaw_rate"), Measure.SWING, 0.5, 16.0)

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from vehicles import j1939_frames, save
 
-from steerwake.core.profile_text import profile_text
-from steerwake.core.vehicle import Source, Vehicle, load_vehicle
-from steerwake.train.simulator import simulate_drive
+from steerwake.core.vehicle.profile import Source, Vehicle, load_vehicle
+from steerwake.core.vehicle.profile_text import profile_text
+from steerwake.train.data.simulator import simulate_drive
 
 
 @pytest.fixture(scope="module")

@@ -195,9 +195,9 @@ import sys, time
 from contextlib import ExitStack
 from pathlib import Path
 import numpy as np
-from steerwake.core.dbc import decode_table
+from steerwake.core.vehicle.dbc import decode_table
 from steerwake.core.rows import FRAME
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.profile import load_vehicle
 from steerwake.edge import load
 from steerwake.edge.fleet.outputs import Outputs
 from steerwake.edge.fleet.service import Service

@@ -12,8 +12,8 @@ from steerwake.core.binding.tables import Measure
 from steerwake.core.pipeline import Expectation
 from steerwake.core.signals import ANALOG
 from steerwake.edge import InputError, Monitor
-from steerwake.edge.features import paper_inputs
-from steerwake.train.simulator import simulate_drive
+from steerwake.train.data.inputs import paper_inputs
+from steerwake.train.data.simulator import simulate_drive
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from reference import reference_motion
 from steerwake.core.binding.kernels import KERNELS
 from steerwake.core.logs import open_log
 from steerwake.core.pipeline import Pipeline
-from steerwake.edge.features import motion_inputs
 from steerwake.edge.windows import extract_windows
+from steerwake.train.data.inputs import motion_inputs
 
 
 def features_of(pipeline, angle, kernels):

@@ -8,8 +8,8 @@ from steerwake.core.logs import open_log
 from steerwake.core.notices import Notice, RepeatCounter, discard
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import joined
-from steerwake.core.trips import read_trips
-from steerwake.train.loading import load_dataset
+from steerwake.train.data.loading import load_dataset
+from steerwake.train.data.trips import read_trips
 from steerwake.train.recipes import Plan
 
 TABLE = "time,speed,note\n" + "".join(f"{5 + row / 10},90,{row}\n" for row in range(2000))

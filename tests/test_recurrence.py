@@ -2,7 +2,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steerwake.train.recurrence import run_gru
+from steerwake.train.fitting.recurrence import run_gru
 
 
 @settings(max_examples=30)

@@ -7,7 +7,7 @@ import pytest
 
 from steerwake.core.logs import open_log
 from steerwake.core.rows import joined
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.profile import load_vehicle
 
 OURS, OTHER = 0x0B, 0x77
 ANGLES = {OURS: 10, OTHER: -40}

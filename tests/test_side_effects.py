@@ -3,7 +3,7 @@
 import pytest
 from vehicles import j1939_frames, save
 
-from steerwake.train.simulator import simulate_drive
+from steerwake.train.data.simulator import simulate_drive
 
 MONITOR_THEN_READ_MF4 = """
 import sys

@@ -5,7 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from steerwake.core.binding.tables import LEVELS
-from steerwake.train.simulator import _simulate_motion, simulate_drive
+from steerwake.train.data.simulator import _simulate_motion, simulate_drive
 
 RATE = 50
 

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steerwake.core import files
-from steerwake.core.dbc import read_dbc
 from steerwake.core.errors import InputError
 from steerwake.core.files import read_text
 from steerwake.core.logs import open_log
 from steerwake.core.rows import joined
-from steerwake.core.trips import read_trips
-from steerwake.core.vehicle import load_vehicle
+from steerwake.core.vehicle.dbc import read_dbc
+from steerwake.core.vehicle.profile import load_vehicle
+from steerwake.train.data.trips import read_trips
 
 CLEAN = "time,speed,steering_angle\n0,90,-1.5\n0.5,90,\n1,90,2.25\n1.5,90,0\n"
 TRIPS = "log,driver,label,start,end\na.csv,d1,awake,0,90.5\na.csv,d1,very_fatigued,90.5,\n"

@@ -13,17 +13,17 @@ import pytest
 import torch
 
 from steerwake.core.pipeline import Pipeline
-from steerwake.core.trips import read_trips
 from steerwake.edge import load
 from steerwake.edge.backends import load_bytes
 from steerwake.export import FORMATS, convert
-from steerwake.train import search
-from steerwake.train.loading import load_dataset
+from steerwake.train.data.loading import load_dataset
+from steerwake.train.data.simulator import simulate_drive
+from steerwake.train.data.splits import folds_of
+from steerwake.train.data.trips import read_trips
+from steerwake.train.fitting import search
+from steerwake.train.fitting.selection import select, uncorrelated
+from steerwake.train.fitting.training import train
 from steerwake.train.recipes import RECIPES, Budget, Plan
-from steerwake.train.selection import select, uncorrelated
-from steerwake.train.simulator import simulate_drive
-from steerwake.train.splits import folds_of
-from steerwake.train.training import train
 from steerwake.train.workers import open_workers
 
 SMALL = Plan(budget=Budget(3, 2, 1), max_weights=12000)

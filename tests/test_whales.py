@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steerwake.core.errors import InputError
-from steerwake.train.network import weight_count
-from steerwake.train.search import candidate_at
-from steerwake.train.whales import minimise
+from steerwake.train.fitting.network import weight_count
+from steerwake.train.fitting.search import candidate_at
+from steerwake.train.fitting.whales import minimise
 
 
 @pytest.mark.parametrize("optimum", [(0.8, 0.3, 0.6), (1.4, -0.3, 0.7)])

@@ -9,9 +9,9 @@ from steerwake.core.files import write_whole
 from steerwake.core.outputs import Outputs, require_replaceable
 from steerwake.edge.model_files import is_intact_model, is_simulated_model
 from steerwake.edge.trained import Trained
-from steerwake.train.evaluation import Evaluation
-from steerwake.train.report import evaluation_report, is_report, training_report
-from steerwake.train.simulate import is_simulator_output
+from steerwake.train.data.simulate import is_simulator_output
+from steerwake.train.evaluation.report import evaluation_report, is_report, training_report
+from steerwake.train.evaluation.scoring import Evaluation
 
 # How the demo's picture begins: the PNG signature, then a header for 1080 by 348 pixels.
 _TIMELINE_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + (1080).to_bytes(4) + (348).to_bytes(4)

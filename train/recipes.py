@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from steerwake.core.pipeline import Pipeline
-from steerwake.edge.features import motion_inputs, paper_inputs
+from steerwake.train.data.inputs import motion_inputs, paper_inputs
 
 
 @dataclass(frozen=True)

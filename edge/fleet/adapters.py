@@ -12,8 +12,8 @@ from typing import Any
 import can
 
 from steerwake.core.binding.tables import EXTENDED_ID
-from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError
+from steerwake.core.vehicle.decode_table import DecodeTable
 from steerwake.edge.fleet.settings import BusSettings
 
 LISTEN_ONLY: dict[str, dict[str, Any]] = {

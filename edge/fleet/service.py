@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from steerwake.core.binding.decoding import Decoder
-from steerwake.core.decode_table import DecodeTable
 from steerwake.core.errors import InputError, notices
 from steerwake.core.rows import Frames, empty_rows, joined
+from steerwake.core.vehicle.decode_table import DecodeTable
 from steerwake.edge.fleet.outputs import Outputs
 from steerwake.edge.fleet.store import Store, require_signals
 from steerwake.edge.model import Model

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from steerwake.core.errors import InputError
 from steerwake.core.settings import beside, checked, listed, read_toml
-from steerwake.core.vehicle import BUILT_IN
+from steerwake.core.vehicle.profile import BUILT_IN
 
 SYSTEM_SETTINGS = Path("/etc/steerwake/settings.toml")
 

@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from steerwake.core.dbc import decode_table
 from steerwake.core.errors import InputError, notices
 from steerwake.core.files import naming_a_full_disk
-from steerwake.core.vehicle import Vehicle
+from steerwake.core.vehicle.dbc import decode_table
+from steerwake.core.vehicle.profile import Vehicle
 from steerwake.edge import fleet
 from steerwake.edge.backends.native import NativeModel
 from steerwake.edge.fleet.store import require_signals

@@ -10,8 +10,8 @@ import numpy as np
 
 from steerwake import csrc
 from steerwake.core.binding.monitor import CoreMonitor
-from steerwake.core.decode_table import DecodeTable
 from steerwake.core.signals import SIGNALS
+from steerwake.core.vehicle.decode_table import DecodeTable
 from steerwake.edge import Model
 from steerwake.export.cross.compiler import Target
 

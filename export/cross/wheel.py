@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import shutil
 import sysconfig
 from collections.abc import Sequence
@@ -11,7 +10,6 @@ from pathlib import Path
 
 from wheel.wheelfile import WheelFile
 
-import steerwake
 from steerwake.core.errors import InputError
 from steerwake.csrc.binding import BEYOND_THE_CORE, builder
 from steerwake.export.cross.compiler import Compiler
@@ -45,16 +43,27 @@ def _extension(compiler: Compiler, core: Sequence[Path]) -> Path:
     return compiler.link([*objects, *core], compiler.work / "_native.abi3.so", "-shared")
 
 
+def _package_files() -> dict[str, Path]:
+    """The installed files but the compiled ones, by their place in the package."""
+    package = CSRC.parent  # in an editable install this may be the checkout, with other folders
+    paths = [package / "__main__.py"]
+    for marker in sorted(package.glob("*/py.typed")):
+        paths += sorted(marker.parent.rglob("*"))
+    return {
+        path.relative_to(package).as_posix(): path
+        for path in paths
+        if path.is_file() and path.suffix not in (".pyc", ".so")
+    }
+
+
 def write_wheel(compiler: Compiler, core: Sequence[Path], platform: str, folder: Path) -> None:
+    """`core` has the core's objects for the target, and `platform` is the wheel's tag for it."""
     installed = next(d for d in metadata.distributions(name="steerwake") if d.read_text("METADATA"))
     name, tag = f"steerwake-{installed.version}", f"cp311-abi3-{platform}"
-    package = Path(steerwake.__file__).parent
     with WheelFile(folder / f"{name}-{tag}.whl", "w") as wheel:
-        for place, _, files in sorted(os.walk(package, followlinks=True)):
-            for path in sorted(Path(place, file) for file in files):
-                if path.suffix not in (".pyc", ".so"):
-                    wheel.write(str(path), str(path.relative_to(package.parent)))
-        wheel.write(str(_extension(compiler, core)), "steerwake/core/_native.abi3.so")
+        for inside, path in _package_files().items():
+            wheel.write(str(path), f"steerwake/{inside}")
+        wheel.write(str(_extension(compiler, core)), "steerwake/core/binding/_native.abi3.so")
         for file in ("METADATA", "entry_points.txt"):
             wheel.writestr(f"{name}.dist-info/{file}", installed.read_text(file) or "")
         facts = f"Wheel-Version: 1.0\nGenerator: steerwake\nRoot-Is-Purelib: false\nTag: {tag}\n"

@@ -1,0 +1,229 @@
+"""Signal tables, wide (a column a signal) or long (time, name, value), as rows."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from steerwake.core.errors import InputError
+from steerwake.core.logs.columns import Part, describe, find_parts, map_signals
+from steerwake.core.logs.containers import Container
+from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
+from steerwake.core.logs.numbers import Numbers, tidy
+from steerwake.core.logs.sheet import LINE
+from steerwake.core.logs.timeline import Timeline
+from steerwake.core.notices import Notice, Notify
+from steerwake.core.rows import MICROSECONDS, Rows, empty_rows
+from steerwake.core.signals import ANALOG, folded, squash
+from steerwake.core.vehicle.profile import Source, Vehicle
+
+_NAME_COLUMNS = ("name", "signal", "signalname", "channel", "variable", "parameter", "key", "pid")
+_VALUE_COLUMNS = ("value", "signalvalue", "physicalvalue", "val", "reading")
+_UNIT_COLUMNS = ("unit", "units")
+_MOST_NAMES = 100_000
+_JITTER = MICROSECONDS // 100  # a step back of no more than this is still in order
+_WHOLE_FILE = None  # in place of one signal's name
+
+
+def read_table(container: Container, vehicle: Vehicle, notify: Notify) -> Log:
+    """The table is long if it has a column of names and one of values, and otherwise wide."""
+    name = _first_named(container.names, _NAME_COLUMNS)
+    value = _first_named(container.names, _VALUE_COLUMNS)
+    unit = _first_named(container.names, _UNIT_COLUMNS)
+    table: _Long | _Wide
+    if name and value:
+        table = _Long(container, vehicle, notify, name, value, unit)
+    else:
+        table = _Wide(container, vehicle, notify)
+    return Log(container.path, container.format, describe(table.mapped), _read(table), notify)
+
+
+def _first_named(names: list[str], choices: tuple[str, ...]) -> str | None:
+    return next((name for name in names if squash(name) in choices), None)
+
+
+def _read(table: "_Long | _Wide") -> Reading:
+    container = table.container
+    summary = yield from counted(_checking_pace(table.rows(), table.timeline))
+    if not summary.counts:
+        raise InputError(f"{container.path}: has a header and no rows of data")
+    if table.remarks:
+        skipped, first = len(table.remarks), f"{container.place} {min(table.remarks)}"
+        summary.counts["skipped"] = skipped
+        fact = f"skipped {skipped} row(s) without numbers, from {first} on"
+        table.notify(Notice(container.path, fact))
+    return summary
+
+
+def _checking_pace(chunks: Iterator[Rows], timeline: Timeline) -> Iterator[Rows]:
+    """Checks the first chunk that has rows, which is enough to show a wrong unit of time."""
+    with_rows = (rows for rows in chunks if len(rows))
+    for index, rows in enumerate(with_rows):
+        if index == 0:
+            timeline.check_pace(rows)
+        yield rows
+
+
+class _Table:
+    """What wide and long tables share: a time column, and cells that become numbers."""
+
+    mapped: dict[str, list[Part]]
+
+    def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
+        self.container, self.vehicle, self.notify = container, vehicle, notify
+        self.numbers = Numbers(container.comma_is_likely)
+        self.remarks: set[int] = set()  # the lines that were skipped for having no numbers
+        parts = find_parts(
+            "time", container.names, container.units, vehicle, container.path, notify
+        )
+        if len(parts) != 1:
+            raise InputError(
+                f"{container.path}: has no time column among {container.names[:8]}. Name one "
+                '"time", or in a vehicle profile write time = { from = "NAME", unit = "s" }'
+            )
+        self.timeline = Timeline(parts[0], vehicle, self.numbers, container.path, notify)
+        self.time = parts[0].name
+
+    def locator(self, chunk: pl.DataFrame, column: str) -> Callable[[int], str]:
+        """A function from a row of the chunk to its place in the file, for messages."""
+        container = self.container
+        return lambda row: f"{container.path}, {container.place} {chunk[LINE][row]}, {column}"
+
+    def _data_rows(self, chunk: pl.DataFrame, values: list[str]) -> pl.DataFrame:
+        """Drops the rows without a number, and notes those that are not empty or units."""
+        is_data = _has_digits(chunk[self.time])
+        if is_data.all():
+            return chunk
+        for name in values:
+            is_data |= _has_digits(chunk[name]) & chunk[name].cast(pl.String).ne_missing(name)
+        words = chunk[self.time].cast(pl.String).str.strip_chars("[]() ")
+        is_remark = ~is_data & ~words.is_in(["", self.container.units.get(self.time, "")])
+        self.remarks.update(chunk.filter(is_remark)[LINE])
+        return chunk.filter(is_data)
+
+    def timed(
+        self, values: list[str], labels: list[str]
+    ) -> Iterator[tuple[pl.DataFrame, NDArray[np.int64]]]:
+        """Chunks without their empty rows, remarks and repeated headers, and their times."""
+        for chunk in self.container.chunks(list(dict.fromkeys([self.time, *values, *labels]))):
+            chunk = self._data_rows(chunk, values)
+            if len(chunk):
+                self.numbers.learn([chunk[name] for name in (self.time, *values)])
+                yield chunk, self.timeline.read(chunk[self.time], self.locator(chunk, self.time))
+
+    def values(self, chunk: pl.DataFrame, signal: str, column: str = "") -> NDArray[np.float64]:
+        """Of the signal's own columns, or of `column` in their place."""
+        parts = []
+        for part in self.mapped[signal]:
+            name = column or part.name
+            cells = self.numbers.read(chunk[name], self.locator(chunk, name), signal not in ANALOG)
+            parts.append((cells.cast(pl.Float64).to_numpy(), part.factor))
+        return self.vehicle.sources.get(signal, Source()).combine(signal, parts)
+
+
+def _has_digits(cells: pl.Series) -> pl.Series:
+    """Whether each cell holds a number or a time, and not just a word or a remark."""
+    if cells.dtype != pl.String:
+        return cells.is_not_null()
+    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|^[^#]*\d:\d\d""").fill_null(False)
+
+
+class _Wide(_Table):
+    def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
+        super().__init__(container, vehicle, notify)
+        names = [name for name in container.names if name != self.time]
+        self.mapped = map_signals(names, container.units, vehicle, container.path, notify)
+
+    def rows(self) -> Iterator[Rows]:
+        columns = [part.name for parts in self.mapped.values() for part in parts]
+        for chunk, times in self.timed(columns, []):
+            rows = empty_rows(times)
+            for signal in self.mapped:
+                put(rows, signal, self.values(chunk, signal))
+            yield rows
+
+
+class _Long(_Table):
+    """Read twice: first for its names, its units and its order."""
+
+    def __init__(
+        self,
+        container: Container,
+        vehicle: Vehicle,
+        notify: Notify,
+        name: str,
+        value: str,
+        unit: str | None,
+    ) -> None:
+        super().__init__(container, vehicle, notify)
+        self.name, self.value = name, value
+        self.spellings: dict[str, str] = {}  # the first of each name, by its folded form
+        units, steps_back = self._survey(unit)
+        first_units = {key: min(found, default="") for key, found in units.items()}
+        self.mapped = map_signals(list(units), first_units, vehicle, container.path, notify)
+        used = {part.name for parts in self.mapped.values() for part in parts}
+        if mixed := [key for key in used if len(units[key]) > 1]:
+            raise InputError(
+                f"{container.path}: {mixed[0]} comes in {sorted(units[mixed[0]])}; use one unit"
+            )
+        # If only the file steps back, it is sorted by name. If a signal does, the clock did.
+        self.by_name = _WHOLE_FILE in steps_back and not steps_back & used
+
+    def _survey(self, unit: str | None) -> tuple[dict[str, set[str]], set[str | None]]:
+        """The units of each name, and the names whose times step back, with _WHOLE_FILE."""
+        units: dict[str, set[str]] = {}
+        latest: dict[str | None, int] = {}
+        steps_back: set[str | None] = set()
+
+        def follow(key: str | None, times: NDArray[np.int64]) -> None:
+            steps = np.diff(times, prepend=latest.get(key, times[0]))
+            if steps.min() < -_JITTER:
+                steps_back.add(key)
+            latest[key] = times[-1]
+
+        labels = [self.name, unit] if unit else [self.name]
+        for chunk, times in self.timed([self.value], labels):
+            follow(_WHOLE_FILE, times)
+            unit_cells = tidy(chunk[unit].cast(pl.String)) if unit else None
+            survey = pl.DataFrame({"name": self.names(chunk), "time": times, "unit": unit_cells})
+            groups = survey.drop_nulls("name").partition_by("name", as_dict=True)
+            for (name,), group in groups.items():
+                follow(name, group["time"].to_numpy())
+                units.setdefault(name, set()).update(group["unit"].drop_nulls().unique())
+            if len(units) > _MOST_NAMES:
+                raise InputError(
+                    f"{self.container.path}: {self.name} has over {_MOST_NAMES} different names"
+                )
+        return units, steps_back
+
+    def names(self, chunk: pl.DataFrame) -> pl.Series:
+        """Each as it was first spelled."""
+        names = chunk[self.name].cast(pl.String).str.strip_chars()
+        found = names.drop_nulls().unique(maintain_order=True)
+        return names.replace(
+            {name: self.spellings.setdefault(folded(name), name) for name in found}
+        )
+
+    def rows(self) -> Iterator[Rows]:
+        for signal, parts in self.mapped.items():
+            if len(parts) > 1:
+                raise InputError(
+                    f"{self.container.path}: {signal} is a sum, which needs a wide table"
+                )
+        if self.by_name:
+            return merge_by_time(self.rows_of([signal]) for signal in self.mapped)
+        return self.rows_of(list(self.mapped))
+
+    def rows_of(self, signals: list[str]) -> Iterator[Rows]:
+        for chunk, times in self.timed([self.value], [self.name]):
+            rows, names = empty_rows(times), self.names(chunk)
+            wanted = np.zeros(len(rows), bool)
+            for signal in signals:
+                part = self.mapped[signal][0]
+                own = (names == part.name).fill_null(False)
+                values = np.full(len(rows), np.nan)
+                values[own.to_numpy()] = self.values(chunk.filter(own), signal, self.value)
+                put(rows, signal, values)
+                wanted |= own.to_numpy()
+            yield rows[wanted]

@@ -1,4 +1,0 @@
-from steerwake.cli import main
-
-if __name__ == "__main__":
-    main()

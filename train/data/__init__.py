@@ -1,0 +1,1 @@
+"""What training learns from: trip lists, labels, imports and the simulator."""

@@ -1,0 +1,165 @@
+"""Trips to a data set, through the monitor's own cleaning and features."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steerwake.core.binding.tables import LEVELS, Measure
+from steerwake.core.errors import InputError
+from steerwake.core.logs import Log, open_log
+from steerwake.core.notices import Notice, Notify, RepeatCounter, discard, report
+from steerwake.core.pipeline import Pipeline
+from steerwake.core.rows import MICROSECONDS, Floats, Rows, joined
+from steerwake.core.signals import ANALOG, PEDAL_SIDE, SIGNALS
+from steerwake.core.vehicle.profile import load_vehicle
+from steerwake.edge.windows import Windows, extract_windows
+from steerwake.train.data.dataset import SEQUENCE, Dataset, pedal_inputs
+from steerwake.train.data.labels import UNLABELLED, Labels, level_count
+from steerwake.train.data.sensors import with_other_sensors
+from steerwake.train.data.trips import Trip
+from steerwake.train.recipes import Recipe
+from steerwake.train.workers import progress
+
+_FEWEST_SEQUENCES = 8  # of a level
+
+
+def open_trip(trip: Trip, notify: Notify = report) -> Log:
+    return open_log(trip.log, load_vehicle(trip.vehicle), notify)
+
+
+@dataclass
+class _Extracted:
+    signals: tuple[str, ...]  # that the features are of
+    windows: Windows
+    views: Floats  # the features as logged, and maybe with other sensors
+    measures: Floats  # of each view
+
+
+def _forget_idle_pedals(windows: Windows) -> None:
+    """What a model expects of the pedal side is what it is like in use."""
+    idle = np.flatnonzero(windows.pedals_idle)
+    pedals = np.array([SIGNALS.index(signal) for signal in PEDAL_SIDE])
+    habits = np.array([Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS])
+    windows.measures[np.ix_(idle, pedals, habits)] = np.nan
+
+
+def _windows(pipeline: Pipeline, log: Log, recipe: Recipe) -> Windows:
+    windows = extract_windows(pipeline, log)
+    _forget_idle_pedals(windows)
+    if recipe.masks_pedals:
+        windows.features[np.ix_(windows.pedals_idle, pedal_inputs(pipeline))] = np.nan
+    return windows
+
+
+def _extract(
+    trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None, notify: Notify
+) -> _Extracted:
+    log = open_trip(trip, notify)
+    pipeline = recipe.pipeline_for(base, only or list(log.sources))
+    if not set(pipeline.signals) & set(ANALOG):
+        raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
+    rows = joined(log.rows)
+    windows = _windows(pipeline, log.with_rows(rows, notify), recipe)
+    views = 2 if recipe.varies_sensors else 1
+    features, measures = np.stack([windows.features] * views), np.stack([windows.measures] * views)
+    if recipe.varies_sensors:
+        altered = log.with_rows(with_other_sensors(rows, pipeline.rate), discard)
+        other = _windows(pipeline, altered, recipe)
+        _, ours, theirs = np.intersect1d(windows.times, other.times, return_indices=True)
+        features[1, ours], measures[1, ours] = other.features[theirs], other.measures[theirs]
+    windows = replace(windows, features=features[0], measures=measures[0])
+    return _Extracted(pipeline.signals, windows, features, measures)
+
+
+def _common_signals(
+    trips: Sequence[Trip], extracted: Sequence[_Extracted], notify: Notify
+) -> tuple[str, ...]:
+    common = []
+    for signal in SIGNALS:
+        lacking = [
+            t.log for t, e in zip(trips, extracted, strict=True) if signal not in e.windows.seen
+        ]
+        if not lacking and signal in extracted[0].signals:
+            common.append(signal)
+        elif 0 < len(lacking) < len(trips) and any(signal in e.signals for e in extracted):
+            fact = f"{len(lacking)} log(s) lack it, such as {lacking[0]}"
+            notify(Notice(f"{signal} is not used", fact))
+    if not set(common) & set(ANALOG):
+        raise InputError(f"{trips[0].listed_in}: the logs have no signal in common; list fewer")
+    return tuple(common)
+
+
+def _sequences(trip: Trip, windows: Windows, pipeline: Pipeline) -> Rows:
+    labels = Labels(trip, windows.start, windows.end, windows.epoch, pipeline.levels)
+    rows = np.zeros(len(windows.ends), SEQUENCE)
+    rows["end"], rows["time"] = windows.ends, windows.times[windows.ends]
+    rows["elapsed"] = (rows["time"] - windows.start) / MICROSECONDS
+    rows["level"], since = labels.at(rows["time"])
+    first_window_ends = windows.times[windows.ends - pipeline.steps + 1]
+    rows["steady"] = (
+        first_window_ends - (pipeline.window - 2) / pipeline.rate * MICROSECONDS >= since
+    )
+    return rows.compress(rows["level"] != UNLABELLED)
+
+
+def load_dataset(
+    trips: Sequence[Trip], base: Pipeline, recipe: Recipe, notify: Notify = report
+) -> Dataset:
+    base = replace(base, levels=level_count(trips, notify))
+    repeats = RepeatCounter(notify)
+    extracted = [
+        _extract(trip, base, recipe, None, repeats.add)
+        for trip in progress("reading", len(trips), trips)
+    ]
+    repeats.summarise()
+    signals = _common_signals(trips, extracted, notify)
+    notify(Notice(None, f"training on {', '.join(signals)}", logging.INFO))
+    for index, trip in enumerate(trips):
+        if extracted[index].signals != signals:
+            extracted[index] = _extract(trip, base, recipe, signals, discard)
+    pipeline = recipe.pipeline_for(base, signals)
+
+    drivers = {name: index for index, name in enumerate(sorted({trip.driver for trip in trips}))}
+    total = sum(len(each.windows.times) for each in extracted)
+    features = np.empty((len(extracted[0].views), total, len(pipeline.inputs)), np.float32)
+    measures, rows, filled = [], [], 0
+    extracted.reverse()
+    for index, trip in enumerate(trips):
+        each = extracted.pop()  # frees it once copied
+        own = _sequences(trip, each.windows, pipeline)
+        own["end"] += filled
+        own["trip"], own["driver"] = index, drivers[trip.driver]
+        features[:, filled : filled + len(each.windows.times)] = each.views
+        filled += len(each.windows.times)
+        rows.append(own)
+        measures.append(each.measures)
+    sources = tuple(trip.source for trip in trips)
+    columns = np.arange(len(pipeline.inputs))
+    dataset = Dataset(
+        pipeline,
+        features,
+        columns,
+        np.concatenate(measures, axis=1),
+        np.concatenate(rows),
+        sources,
+        tuple(drivers),
+    )
+    if unused := [
+        trip.log for trip, own in zip(trips, rows, strict=True) if not own["steady"].any()
+    ]:
+        fact = f"{len(unused)} log(s) give no sequence to train on, such as {unused[0]}"
+        notify(Notice(None, fact))
+    require_every_level(dataset, trips[0].listed_in)
+    return dataset
+
+
+def require_every_level(dataset: Dataset, subject: object) -> None:
+    counts = np.bincount(dataset.levels[dataset.rows["steady"]], minlength=dataset.pipeline.levels)
+    if counts.min() < _FEWEST_SEQUENCES:
+        raise InputError(
+            f"{subject}: has {counts.min()} {LEVELS[counts.argmin()]} sequence(s), and needs "
+            f"{_FEWEST_SEQUENCES}. One is {dataset.pipeline.context_seconds:g} s of one label, "
+            "over 50 km/h and without lane assist. Add driving, or lower --window, --hop or --steps"
+        )

@@ -1,0 +1,1 @@
+"""How well a monitor does on drivers that training never saw, and the reports."""

@@ -1,0 +1,98 @@
+"""Pictures for the report and the demo. They hold none of the user's text."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from steerwake.train.evaluation.replay import Record
+
+_BLUE = "#1f4e79"
+_GREY = "#8a8f98"
+_PALE_GREY = "#e9ebee"
+_GREEN = "#7fb3a5"
+_ATTENTION_BASELINE = -26  # attention is drawn below the scores, which run from 0 to 100
+_ALERT_COLOURS = {1: ("advisory", "#f2b134"), 2: ("warning", "#d1495b")}
+
+
+def as_png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=120, metadata={"Software": None})
+    return content.getvalue()
+
+
+def _axes(width: float, height: float, x: str, y: str) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    axes = figure.add_subplot(xlabel=x, ylabel=y)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def timeline(record: Record, title: str = "") -> Figure:
+    """One trip's labels, scores, alerts and attention over time."""
+    figure, axes = _axes(9, 2.9 if title else 2.3, "minutes", "fatigue score")
+    minutes = record.seconds / 60
+    top_level = record.probabilities.shape[1] - 1
+
+    def band(where: Any, low: float, high: float, colour: str, label: str) -> None:
+        if where.any():
+            reach = where | np.r_[False, where[:-1]]  # to the next assessment
+            axes.fill_between(minutes, low, high, where=reach, color=colour, lw=0, label=label)
+
+    truth = np.where(record.truth < 0, np.nan, 100 * record.truth / top_level)
+    axes.plot(minutes, truth, color=_GREY, ls="--", drawstyle="steps-post", label="label")
+    score = 100 * record.probabilities @ np.arange(top_level + 1) / top_level
+    axes.plot(minutes, score, color=_BLUE, label="score")
+    band(record.predicted < 0, 0, 100, _PALE_GREY, "no level")
+    for alert, (name, colour) in _ALERT_COLOURS.items():
+        band(record.alerts == alert, 105, 113, colour, name)
+    if np.isfinite(record.attention).any():
+        height = 7 * np.clip(record.attention, 0, 3)
+        axes.fill_between(
+            minutes,
+            _ATTENTION_BASELINE,
+            _ATTENTION_BASELINE + height,
+            color=_GREEN,
+            lw=0,
+            label="attention",
+        )
+    axes.set(ylim=(_ATTENTION_BASELINE, 115), yticks=[0, 50, 100], xlim=(0, max(minutes[-1], 0.1)))
+    axes.set_title(title, loc="left")
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def elimination(folds: Sequence[dict[str, Any]]) -> Figure:
+    """Each fold's score by the number of features, with a dot at the number that it kept."""
+    figure, axes = _axes(4.5, 2.9, "features", "balanced accuracy")
+    for fold in folds:
+        selection = fold["selection"]
+        sizes, scores, kept = selection["sizes"], selection["scores"], len(selection["kept"])
+        axes.plot(sizes, scores, color=_GREY, lw=1, marker=".")
+        axes.plot(kept, scores[sizes.index(kept)], "o", color=_BLUE, zorder=3)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
+    return figure
+
+
+def convergence(folds: Sequence[dict[str, Any]]) -> Figure:
+    """Each fold's best error so far by generation. A single fold also shows every candidate."""
+    figure, axes = _axes(4.5, 2.9, "generation", "mean squared error")
+    for fold in folds:
+        trials = fold["search"]
+        finished = [trial for trial in trials if not trial["pruned"]]
+        generations = range(1, trials[-1]["generation"] + 1)
+        best_so_far = [
+            min(trial["error"] for trial in finished if trial["generation"] <= generation)
+            for generation in generations
+        ]
+        axes.plot(generations, best_so_far, color=_BLUE, marker=".")
+        if len(folds) == 1:
+            tried_in = [trial["generation"] for trial in trials]
+            errors = [trial["error"] for trial in trials]
+            axes.plot(tried_in, errors, "x", color=_GREY)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure

@@ -1,0 +1,1 @@
+"""From a data set to a model: selection, the search and the network."""
