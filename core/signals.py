@@ -101,6 +101,12 @@ FACTS = {
         aliases="cruise_control cruise_active cruise_control_active acc_active",
         in_a_dbc=r"\.cruise(control)?active$",
     ),
+    "lane_offset": Facts(
+        aliases="lane_position lateral_position lateral_offset lane_center_offset "
+        "lane_centre_offset spurversatz",
+        units={"m metre metres meter meters": 1.0, "cm": 0.01, "mm": 0.001, "ft feet": 0.3048},
+        smallest_move=0.0131,
+    ),
 }
 
 _TIME = Facts(

@@ -85,6 +85,19 @@ const sw_signal_facts sw_signal_table[SW_SIGNALS] = {
     [SW_TURN_SIGNAL] = {"turn_signal", SW_SWITCH, SW_CONTEXT, .feature_version = 1},
     [SW_LANE_ASSIST] = {"lane_assist", SW_SWITCH, SW_CONTEXT, .feature_version = 1},
     [SW_CRUISE] = {"cruise", SW_SWITCH, SW_CONTEXT, .feature_version = 1},
+    [SW_LANE_OFFSET] =
+        {
+            .name = "lane_offset",
+            .kind = SW_ANALOG,
+            .side = SW_STEERING_SIDE,
+            .feature_version = 2,
+            .least = -6.0f,
+            .most = 6.0f,
+            .jump = 0.5f,
+            .slew = 3.0f,
+            .longest_hold = 40.0f,
+            .witnesses = {{SW_YAW_RATE, 3.0f, SW_UNRELATED}},
+        },
 };
 
 const sw_signal_facts *sw_facts_of(sw_signal signal) {

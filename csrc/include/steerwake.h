@@ -47,10 +47,11 @@ typedef enum sw_signal {
     SW_BRAKE = 6,          /* a switch */
     SW_TURN_SIGNAL = 7,    /* a switch */
     SW_LANE_ASSIST = 8,    /* a switch */
-    SW_CRUISE = 9          /* a switch */
+    SW_CRUISE = 9,         /* a switch */
+    SW_LANE_OFFSET = 10    /* m, from the lane's centre */
 } sw_signal;
 
-enum { SW_SIGNALS = 10 };
+enum { SW_SIGNALS = 11 };
 
 const char *sw_signal_name(sw_signal signal);
 
