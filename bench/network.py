@@ -9,7 +9,7 @@ from models import random_trained
 from reference import reference_features
 from timing import against_best
 
-from steerwake.core.signals import ANALOG
+from steerwake.core.signals import USUAL_ANALOG
 from steerwake.edge import window_features
 from steerwake.edge.backends import load_bytes
 from steerwake.edge.trained import Trained
@@ -78,7 +78,9 @@ def native(trained):
 
 def whole_assessment(trained):
     """The features of six new windows, then the network on a sequence that ends in them."""
-    windows = np.random.default_rng(0).normal(size=(len(ANALOG), 256)).cumsum(axis=1).astype("f4")
+    windows = (
+        np.random.default_rng(0).normal(size=(len(USUAL_ANALOG), 256)).cumsum(axis=1).astype("f4")
+    )
     model, sequence = native(trained), trained.sequences[:1].copy()
 
     def assess(features, network):

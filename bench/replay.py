@@ -9,7 +9,7 @@ from reference import reference_features
 from timing import against_best, command
 
 from steerwake.core.logs import open_log
-from steerwake.core.signals import ANALOG
+from steerwake.core.signals import USUAL_ANALOG
 from steerwake.edge import Monitor, load
 from steerwake.export import export
 from steerwake.train.data.inputs import paper_inputs
@@ -19,8 +19,8 @@ from steerwake.train.data.simulator import simulate_drive
 
 def peer(table, model):
     """It neither cleans nor gates, and keeps no states."""
-    samples = pl.read_parquet(table, columns=list(ANALOG)).to_numpy()
-    grid = samples[: len(samples) // 10 * 10].reshape(-1, 10, len(ANALOG)).mean(axis=1)
+    samples = pl.read_parquet(table, columns=list(USUAL_ANALOG)).to_numpy()
+    grid = samples[: len(samples) // 10 * 10].reshape(-1, 10, len(USUAL_ANALOG)).mean(axis=1)
     windows = np.lib.stride_tricks.sliding_window_view(grid, 256, axis=0)[::50]
     features = np.concatenate(
         [reference_features(part, "f4") for part in np.array_split(windows, 36)]
@@ -33,7 +33,7 @@ def peer(table, model):
 def results(folder):
     table = folder / "long.parquet"
     write_drive(table, simulate_drive(0, 0, 600, rate=100))
-    inputs = tuple(entry for entry in paper_inputs(ANALOG) if entry.feature < 17)
+    inputs = tuple(entry for entry in paper_inputs(USUAL_ANALOG) if entry.feature < 17)
     trained = random_trained(inputs=len(inputs), steps=20, count=4000)
     trained = replace(trained, pipeline=replace(trained.pipeline, inputs=inputs))
     for suffix in ("swb", "onnx"):

@@ -19,13 +19,14 @@ Units = Mapping[str, float]
 class Facts:
     """What only the host needs to know of a signal."""
 
-    aliases: str  # column names, between spaces
+    aliases: str = ""  # column names, between spaces
     units: Units = field(default_factory=dict)  # a switch has none
     # The smallest excursion: about a sensor's resolution, and no multiple of a usual one, so that
     # no movement ties with it.
     smallest_move: float = 0.0
     # A pattern for its "message.signal" in a DBC, without letter case and punctuation.
     in_a_dbc: str | None = None
+    is_usual: bool = True  # most vehicles have it, so its absence is worth a word
 
 
 _GRAVITY = 9.80665
@@ -102,10 +103,9 @@ FACTS = {
         in_a_dbc=r"\.cruise(control)?active$",
     ),
     "lane_offset": Facts(
-        aliases="lane_position lateral_position lateral_offset lane_center_offset "
-        "lane_centre_offset spurversatz",
         units={"m metre metres meter meters": 1.0, "cm": 0.01, "mm": 0.001, "ft feet": 0.3048},
         smallest_move=0.0131,
+        is_usual=False,
     ),
 }
 
@@ -126,6 +126,7 @@ _COLUMNS = {"time": _TIME} | FACTS
 
 SIGNALS = tuple(row.name for row in SIGNAL_ROWS)  # by ID
 ANALOG = tuple(row.name for row in SIGNAL_ROWS if row.is_analog)
+USUAL_ANALOG = tuple(signal for signal in ANALOG if FACTS[signal].is_usual)
 PEDAL_SIDE = tuple(row.name for row in SIGNAL_ROWS if row.on_pedal_side)
 # The largest size that is physically possible.
 LARGEST = {row.name: row.most if row.is_analog else 1.0 for row in SIGNAL_ROWS}

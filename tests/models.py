@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from steerwake.core.pipeline import Pipeline
-from steerwake.core.signals import ANALOG
+from steerwake.core.signals import USUAL_ANALOG
 from steerwake.edge.network import Dense, Network
 from steerwake.edge.trained import Trained
 from steerwake.train.data.inputs import paper_inputs
@@ -36,7 +36,7 @@ def random_sequences(rng, network, count, steps):
 
 def random_trained(seed=0, inputs=24, units=(64, 64), steps=16, levels=3, count=256, **settings):
     rng = np.random.default_rng(seed)
-    everything = paper_inputs(ANALOG)
+    everything = paper_inputs(USUAL_ANALOG)
     table = tuple(everything[i] for i in np.resize(rng.permutation(len(everything)), inputs))
     pipeline = Pipeline(steps=steps, inputs=table, levels=levels, **settings)
     network = random_network(rng, inputs, units, levels)

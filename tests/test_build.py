@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -244,6 +245,39 @@ def test_the_static_program_notices_a_silent_pipe(built, folder):
         process.stdin.close()
     assert degraded["time"] - float(lines[-1][1:18]) < 3
     assert time.monotonic() - began > 2
+
+
+def with_time_moved(line, seconds):
+    return f"({float(line[1:18]) + seconds:.6f}){line[19:]}"
+
+
+@pytest.mark.parametrize("options", [[], ["--replay"]])
+@pytest.mark.parametrize("lines_moved", [1, None])
+def test_the_static_program_keeps_its_alert_when_the_clock_jumps(
+    built, folder, on_host, options, lines_moved
+):
+    lines = (folder / "drive.log").read_text().splitlines(keepends=True)
+    moved = slice(19200, lines_moved and 19200 + lines_moved)  # from four minutes in
+    lines[moved] = [with_time_moved(line, 86400) for line in lines[moved]]
+    said = run(built("host") / "bin/steerwake-monitor", *options, input="".join(lines))
+    alerts = [json.loads(line)["alert"] for line in said.splitlines()]
+    assert "none" not in alerts[alerts.index("advisory") :]
+    if lines_moved or not options:  # only a replay must take a lasting step for a gap
+        assert alerts == [line["alert"] for line in on_host]
+
+
+def test_the_static_program_takes_the_drivers_signals(built, folder):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([built("host") / "bin/steerwake-monitor"], **pipes) as process:
+        process.stdin.write((folder / "drive.log").read_text())
+        process.stdin.flush()
+        said = (json.loads(line) for line in process.stdout)
+        assert next(line for line in said if line["state"] == "degraded")["alert"] != "none"
+        process.send_signal(signal.SIGUSR1)
+        next(line for line in said if line["alert"] == "none")
+        process.send_signal(signal.SIGUSR2)
+        process.stdin.close()
+        assert process.wait(20) == 0
 
 
 def test_the_aarch64_wheel_in_an_aarch64_python(built, folder, on_host, tmp_path):

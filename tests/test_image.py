@@ -29,6 +29,7 @@ def with_crc(image):
         (PLAIN, (1, 1)),
         (replace(PLAIN, expectations=(SWING,)), (1, 1)),
         (TAGGED, (2, 1)),
+        (Pipeline(inputs=paper_inputs(["lane_offset"])), (1, 2)),
     ],
 )
 def test_an_image_has_the_lowest_versions_that_it_needs(pipeline, versions):

@@ -10,7 +10,7 @@ from scenarios import AWAKE, SLEEPY, Driver, loaded, runs
 
 from steerwake.core.binding.tables import Measure
 from steerwake.core.pipeline import Expectation
-from steerwake.core.signals import ANALOG
+from steerwake.core.signals import USUAL_ANALOG
 from steerwake.edge import InputError, Monitor
 from steerwake.train.data.inputs import paper_inputs
 from steerwake.train.data.simulator import simulate_drive
@@ -190,7 +190,7 @@ def test_pushing_one_by_one_gives_exactly_what_training_sees(suffix):
 
 def test_the_table_gives_the_papers_features_and_any_subset_the_same_values():
     drive = simulate_drive(0, 0, 10, rate=10)
-    table, inputs = {"time": drive.time} | drive.signals, paper_inputs([*ANALOG, "brake"])
+    table, inputs = {"time": drive.time} | drive.signals, paper_inputs([*USUAL_ANALOG, "brake"])
 
     def last_windows(chosen):
         trained = random_trained(inputs=len(chosen), units=(8,), steps=1)
@@ -202,7 +202,7 @@ def test_the_table_gives_the_papers_features_and_any_subset_the_same_values():
         name: np.lib.stride_tricks.sliding_window_view(x, 256)[::50]
         for name, x in drive.signals.items()
     }
-    expected = [reference_features(windows[name]) for name in ANALOG]
+    expected = [reference_features(windows[name]) for name in USUAL_ANALOG]
     expected.insert(1, reference_features(np.diff(windows["steering_angle"]) * 10)[:, 10:])
     expected.append((np.diff(windows["brake"]) > 0).sum(axis=1, keepdims=True) * 60 / 25.6)
     assert expected[-1].any()

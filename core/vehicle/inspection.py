@@ -17,7 +17,7 @@ from steerwake.core.logs import open_frames, open_log
 from steerwake.core.notices import Notice
 from steerwake.core.pipeline import Input, Pipeline
 from steerwake.core.rows import END_OF_LOG, MICROSECONDS, Rows, joined
-from steerwake.core.signals import ANALOG, SIGNALS, units_of
+from steerwake.core.signals import ANALOG, SIGNALS, USUAL_ANALOG, units_of
 from steerwake.core.vehicle import physics
 from steerwake.core.vehicle.profile import Vehicle
 
@@ -136,7 +136,7 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
         signal: _signal_facts(signal, log.sources[signal], tallies[signal], rows)
         for signal in present
     }
-    expected = {*ANALOG, *log.sources}
+    expected = {*USUAL_ANALOG, *log.sources}
     missing = [signal for signal in SIGNALS if signal in expected and signal not in present]
     report = {
         "log": str(path),
