@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import table_row
 
-PARTS = ("features", "network", "replay", "reading", "training")
+PARTS = ("features", "network", "replay", "reading", "training", "recurrence")
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -19,6 +19,7 @@ from timing import Result
 from steerwake.core.notices import discard
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.signals import SIGNALS
+from steerwake.train.data.dataset import filled
 from steerwake.train.data.loading import load_dataset
 from steerwake.train.data.simulate import simulate
 from steerwake.train.data.splits import balancing_weights, folds_of
@@ -39,7 +40,7 @@ def our_selection(dataset, workers):
 
 def stock_selection(dataset, workers):
     rows = dataset.thinned(selection.MOST_ROWS)
-    features = rows.last_windows(rows.alternating_views())
+    features = filled(rows.last_windows(rows.alternating_views()))
     kept = selection.uncorrelated(features)
     folds = [
         tuple(map(np.flatnonzero, pair))

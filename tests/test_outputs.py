@@ -67,7 +67,7 @@ def no_training(monkeypatch):
     monkeypatch.setattr("steerwake.cli.demo._MINUTES", 6)
     monkeypatch.setattr("steerwake.cli.demo._RATE", 10)
     monkeypatch.setattr("steerwake.train.data.loading.load_dataset", lambda *_: None)
-    monkeypatch.setattr("steerwake.train.fitting.fit.training.train", lambda *_: model)
+    monkeypatch.setattr("steerwake.train.fitting.training.train", lambda *_: model)
     for command in ("train", "demo"):
         monkeypatch.setattr(f"steerwake.cli.{command}.describe", lambda _: "")
     page = "<!doctype html><title>steerwake: Training</title></html>"

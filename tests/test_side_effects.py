@@ -25,7 +25,7 @@ assert "steerwake.edge.fleet.listener" in sys.modules and "asammdf" not in sys.m
 
 READ_A_DBC_THEN_USE_PYTHON_CAN = """
 import sys
-import steerwake.core.dbc
+import steerwake.core.vehicle.dbc
 import can
 can.MF4Writer(sys.argv[1]).stop()
 """
@@ -33,14 +33,14 @@ can.MF4Writer(sys.argv[1]).stop()
 IMPORT_THE_TRAINER = """
 import torch
 torch.set_num_threads(3)
-import steerwake.train.training
+import steerwake.train.fitting.training
 assert (torch.get_num_threads(), torch.backends.cudnn.deterministic) == (3, False)
 """
 
 TWO_NETWORKS = """
 from concurrent.futures import ThreadPoolExecutor
 import torch
-from steerwake.train.torch_settings import repeatable
+from steerwake.train.fitting.torch_settings import repeatable
 
 def settings():
     return torch.get_num_threads(), torch.backends.cudnn.deterministic

@@ -91,7 +91,8 @@ class CoreMonitor:
 
     @property
     def reports_stuck(self) -> bool:
-        return self._report.reason in (lib.SW_STUCK, lib.SW_ALL_FROZEN)
+        stuck = self._report.reason in (lib.SW_STUCK, lib.SW_ALL_FROZEN)
+        return stuck and self._report.state == lib.SW_DEGRADED
 
     def latest_windows(self, count: int) -> Floats:
         """Their features, oldest first: [count, inputs]."""

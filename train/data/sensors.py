@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 
 from steerwake.core.rows import MICROSECONDS, Floats, Rows
 from steerwake.core.signals import ANALOG, SIGNALS
@@ -65,6 +64,8 @@ def _with_lost_frames(rng: Generator, _: float) -> Alteration:
 
 
 def _filtered(rng: Generator, grid_rate: float) -> Alteration:
+    from scipy.signal import lfilter  # slow to import, and scoring a model does not need it
+
     cutoff = grid_rate * np.exp(rng.uniform(np.log(0.07), np.log(0.3)))
 
     def alter(times: Seconds, values: Floats) -> Floats:
