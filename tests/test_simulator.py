@@ -5,6 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from steerwake.core.binding.tables import LEVELS
+from steerwake.train.data.route import Conditions
 from steerwake.train.data.simulator import _simulate_motion, simulate_drive
 
 RATE = 50
@@ -129,7 +130,7 @@ def test_signals_have_the_resolution_of_the_sensors(drives):
 @pytest.mark.parametrize("seed", range(4))
 def test_fatigue_loosens_lane_keeping_but_leaves_the_speed_level(seed):
     awake, tired = (
-        _simulate_motion(np.random.default_rng(seed), np.full(12_000, fatigue))
+        _simulate_motion(np.random.default_rng(seed), np.full(12_000, fatigue), Conditions())
         for fatigue in (0.0, 2.0)
     )
     assert awake["lane_offset"].std() < tired["lane_offset"].std() < 0.5

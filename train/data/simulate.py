@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 import numpy as np
 
+from steerwake.core.binding.tables import LEVELS
+from steerwake.core.errors import InputError
 from steerwake.core.logs.log import put
 from steerwake.core.logs.writer import has_columns, write_table
 from steerwake.core.outputs import Outputs
 from steerwake.core.pipeline import SIMULATED
 from steerwake.core.rows import MICROSECONDS, empty_rows
-from steerwake.train.data.simulator import Drive, simulate_drive
+from steerwake.train.data.simulator import Drive, check_course, simulate_drive
 from steerwake.train.data.trips import trip_list_text
 from steerwake.train.workers import progress
 
@@ -30,6 +33,32 @@ _TRIP_LIST = re.compile(
     rb"log,driver,label,start,end,vehicle,source\n"
     rb"(simulated_(d\d+)\.(csv|parquet),\2,[a-z_]+,[\d.]+,[\d.]+,,simulated\n)+"
 )
+
+
+class DriveOptions(TypedDict, total=False):
+    """The keyword options of simulate_drive."""
+
+    road: str
+    slip_roads: bool
+    lane_changes: bool
+    cruise: bool
+    lane_offset: bool
+    course: Sequence[int] | None
+
+
+def parse_course(text: str) -> tuple[int, ...]:
+    """The levels in a text such as "awake,fatigued" or "0,1"."""
+    numbers = {name: level for level, name in enumerate(LEVELS)}
+    numbers |= {str(level): level for level in range(len(LEVELS))}
+    try:
+        course = tuple(numbers[word.strip()] for word in text.split(","))
+        check_course(course)
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"--course {text}: list levels ({', '.join(LEVELS)}) with commas between them, "
+            "each one step from the one before"
+        ) from error
+    return course
 
 
 def is_simulator_output(path: Path) -> bool:
@@ -64,6 +93,7 @@ def simulate(
     rate: float,
     suffix: str = "csv",
     outputs: Outputs | None = None,
+    **options: Unpack[DriveOptions],
 ) -> Path:
     """Writes the trip list `trips`, and a log beside it for each numbered driver."""
     outputs = outputs or Outputs(trips.parent, "simulate", is_simulator_output)
@@ -71,7 +101,7 @@ def simulate(
     outputs.claim(trips, *logs.values())
     rows = []
     for driver, log in progress("simulating", len(logs), logs.items()):
-        drive = simulate_drive(seed, driver, minutes, rate)
+        drive = simulate_drive(seed, driver, minutes, rate, **options)
         write_drive(log, drive, outputs)
         rows += [
             {

@@ -4,7 +4,9 @@ They exercise the pipeline, and are no evidence that it detects fatigue. See doc
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +16,19 @@ from scipy.interpolate import PchipInterpolator
 from scipy.signal import lfilter
 
 from steerwake.core.binding.tables import LEVELS
+from steerwake.train.data.route import (
+    KMH_PER_MPS,
+    LANE_WIDTH_M,
+    ROAD_KMH,
+    STEP_S,
+    Conditions,
+    Route,
+    Series,
+    plan_route,
+)
 
-Series = NDArray[np.float64]
-
-STEP_S = 0.1  # of the closed loop, whatever the logging rate
 SENSOR_HZ = 100.0
 WARM_UP_S = 30.0  # driven before time 0, so that a log does not open with a transient
-KMH_PER_MPS = 3.6
 
 # The levels that a trip passes through. Recoveries keep time on task from giving the label away.
 COURSES = ((0, 1, 2), (0, 1, 2, 1), (0, 1, 0, 1, 2), (0, 1, 2, 1, 2), (1, 0, 1, 2), (1, 2, 1, 0))
@@ -28,13 +36,12 @@ MIN_LEVEL_SHARE = 0.22
 LEVEL_WANDER = 0.15  # levels; under 0.5, so that fatigue never contradicts its label
 FATIGUE_KNOT_S = 45.0
 
-CRUISE_KMH = (85.0, 108.0)
-MAX_CURVE_ACCEL = 0.8  # m/s² at cruising speed
 ENGINE_GAIN = 0.05  # m/s² per % of throttle
 DRAG = 0.0014  # 1/m, including engine braking
 PEDAL_LAG_S = 0.35
 PEDAL_SETTLED = 1.0  # % from its aim
 SPEED_HORIZON_S = 6.0  # over which the driver means to remove a speed error
+CRUISE_HORIZON_S = 3.0  # the same, for the cruise control
 BRAKING_INTERVAL_S = 90.0
 MIN_BRAKING_SPEED = 68.0 / KMH_PER_MPS
 MAX_LANE_ERROR_M = 0.6  # predicted; beyond it even a lapsing driver reacts
@@ -79,6 +86,9 @@ SENSORS = {
     "yaw_rate": Sensor(0.244, 0.08, 0.06, 0.4),
 }
 SHAKEN_BY_ROAD = ("speed", "accel_long", "accel_lat")
+LANE_CAMERA = Sensor(0.01, 0.04, 0.3, 0.1)
+LANE_LOSS_INTERVAL_S = 15.0  # on average, between the times that the camera loses the lines
+LANE_LOSS_S = (0.2, 1.5)
 
 
 @dataclass(frozen=True)
@@ -99,22 +109,58 @@ class Drive:
     stretches: list[Stretch]
 
 
-def simulate_drive(seed: int, driver: int, minutes: float, rate: float = 50.0) -> Drive:
-    """Simulate one driver's trip and log it at `rate` Hz, which does not alter the trip."""
+def simulate_drive(
+    seed: int,
+    driver: int,
+    minutes: float,
+    rate: float = 50.0,
+    *,
+    road: str = "motorway",
+    slip_roads: bool = False,
+    lane_changes: bool = False,
+    cruise: bool = False,
+    lane_offset: bool = False,
+    course: Sequence[int] | None = None,
+) -> Drive:
+    """Simulate one driver's trip and log it at `rate` Hz, which does not alter the trip.
+
+    `course` gives the levels that the trip passes through, such as (0,) to stay awake.
+    """
     if seed < 0 or driver < 0:
         raise ValueError(f"seed and driver must not be negative, got {seed} and {driver}")
     if not 0 < minutes < math.inf:
         raise ValueError(f"minutes must be positive and finite, got {minutes}")
     if not 1 <= rate <= SENSOR_HZ:
         raise ValueError(f"rate must be from 1 to {SENSOR_HZ:g} Hz, got {rate}")
+    if road not in ROAD_KMH:
+        raise ValueError(f"road must be {' or '.join(ROAD_KMH)}, got {road!r}")
+    if course is not None:
+        check_course(course)
     seconds = minutes * 60.0
-    course_rng, motion_rng, sensor_rng = np.random.default_rng([seed, driver]).spawn(3)
+    course_rng, motion_rng, sensor_rng, camera_rng = np.random.default_rng([seed, driver]).spawn(4)
     steps = np.arange(-WARM_UP_S, seconds + 2 * STEP_S, STEP_S)
-    stretches, fatigue = _plan_fatigue(course_rng, seconds, steps)
-    motion = _simulate_motion(motion_rng, fatigue)
+    stretches, fatigue = _plan_fatigue(course_rng, seconds, steps, course)
+    motion = _simulate_motion(
+        motion_rng, fatigue, Conditions(road, slip_roads, lane_changes, cruise)
+    )
     time = np.arange(math.ceil(seconds * rate) + 1, dtype=np.float64) / rate
     time = time[time < seconds]
-    return Drive(time, _read_sensors(sensor_rng, motion, steps, time), stretches)
+    signals = _read_sensors(sensor_rng, motion, steps, time)
+    if lane_changes:
+        signals["turn_signal"] = _read_switch(motion["turn_signal"], steps, time)
+    if cruise:
+        signals["cruise"] = _read_switch(motion["cruise"], steps, time)
+    if lane_offset:
+        signals["lane_offset"] = _read_lane_camera(camera_rng, motion["lane_offset"], steps, time)
+    return Drive(time, signals, stretches)
+
+
+def check_course(course: Sequence[int]) -> None:
+    """Raises ValueError unless fatigue can drift through these levels in turn."""
+    if not course or any(level not in range(len(LEVELS)) for level in course):
+        raise ValueError(f"course must list levels from 0 to {len(LEVELS) - 1}, got {course}")
+    if any(abs(after - before) != 1 for before, after in pairwise(course)):
+        raise ValueError(f"course must move by one level at a time, got {course}")
 
 
 def _drift(rng: Generator, count: int, correlation_s: float, step_s: float = STEP_S) -> Series:
@@ -125,10 +171,16 @@ def _drift(rng: Generator, count: int, correlation_s: float, step_s: float = STE
     return np.asarray(lfilter([1.0], [1.0, -memory], shocks), dtype=np.float64)
 
 
-def _plan_fatigue(rng: Generator, seconds: float, steps: Series) -> tuple[list[Stretch], Series]:
+def _plan_fatigue(
+    rng: Generator, seconds: float, steps: Series, course: Sequence[int] | None
+) -> tuple[list[Stretch], Series]:
     """The labels, and a continuous fatigue (0 awake, 2 very fatigued) that rounds to them."""
-    course = COURSES[rng.integers(len(COURSES))]
+    if course is None:
+        course = COURSES[rng.integers(len(COURSES))]
     shares = MIN_LEVEL_SHARE + (1 - 3 * MIN_LEVEL_SHARE) * rng.dirichlet(np.ones(3))
+    visited = sorted(set(course))
+    if len(visited) < len(LEVELS):
+        shares /= shares[visited].sum()
     ends = np.cumsum([seconds * shares[level] / course.count(level) for level in course]).tolist()
     edges = [0.0, *ends[:-1], seconds]
     stretches: list[Stretch] = []
@@ -145,39 +197,30 @@ def _plan_fatigue(rng: Generator, seconds: float, steps: Series) -> tuple[list[S
     return stretches, np.interp(steps, knot_times, knot_values)
 
 
-def _road_curvature(rng: Generator, count: int, cruise: float) -> Series:
-    """Straights and arcs of 15-50 s joined by transitions of 6-12 s; 1/m, left positive."""
-    times, accels = [0.0], [0.0]
-    while times[-1] < count * STEP_S:
-        accel = rng.triangular(-MAX_CURVE_ACCEL, 0, MAX_CURVE_ACCEL)
-        is_straight = rng.integers(2) == 0
-        if is_straight:
-            accel = 0.0
-        entry = times[-1] + rng.uniform(6, 12)
-        times += [entry, entry + rng.uniform(15, 50)]
-        accels += [accel, accel]
-    curvature: Series = np.interp(np.arange(count) * STEP_S, times, accels) / cruise**2
-    return curvature
-
-
-def _simulate_motion(rng: Generator, fatigue: Series) -> dict[str, Series]:
-    """The true signals at every step, and `lane_offset` in metres."""
+def _simulate_motion(rng: Generator, fatigue: Series, conditions: Conditions) -> dict[str, Series]:
+    """The true signals at every step. `lane_offset` is from the centre of the first lane."""
     person_rng, road_rng, speed_rng, steer_rng = rng.spawn(4)
     traits = {}  # each one's value at every step
     for name, trait in TRAITS.items():
         log_factor = trait.log_spread * person_rng.normal() + trait.log_change_per_level * fatigue
         traits[name] = (trait.typical * np.exp(log_factor)).tolist()
-    cruise = person_rng.uniform(*CRUISE_KMH) / KMH_PER_MPS
-    curvature = _road_curvature(road_rng, len(fatigue), cruise)
-    motion = _control_speed(speed_rng, traits, cruise, len(fatigue))
-    return motion | _steer(steer_rng, traits, motion["speed"] / KMH_PER_MPS, curvature)
+    usual_speed = person_rng.uniform(*ROAD_KMH[conditions.road]) / KMH_PER_MPS
+    route = plan_route(road_rng, len(fatigue), usual_speed, conditions)
+    motion = _control_speed(speed_rng, traits, route)
+    speeds = motion["speed"] / KMH_PER_MPS
+    motion |= _steer(steer_rng, traits, speeds, route.curvature + route.shift_accel / speeds**2)
+    motion["lane_offset"] = motion["lane_offset"] + route.shift
+    motion["turn_signal"] = route.turn_signal.astype(np.float64)
+    motion["cruise"] = route.cruise.astype(np.float64)
+    return motion
 
 
 def _control_speed(
-    rng: Generator, traits: dict[str, list[float]], cruise: float, count: int
+    rng: Generator, traits: dict[str, list[float]], route: Route
 ) -> dict[str, Series]:
     """Follow the traffic's pace over hills, moving the pedal only for a noticeable error."""
-    pace = (cruise + 2.5 * np.tanh(_drift(rng, count, 20.0))).tolist()  # m/s
+    count = len(route.speed)
+    pace = (route.speed + 2.5 * np.tanh(_drift(rng, count, 20.0))).tolist()  # m/s
     slope = (0.15 * _drift(rng, count, 30.0)).tolist()  # m/s² of gravity along the road
     misjudgement = (0.05 * _drift(rng, count, 2.0)).tolist()  # m/s²
     braking = np.zeros(count)  # m/s²
@@ -187,11 +230,19 @@ def _control_speed(
         braking[start : start + braking_steps] = deceleration
 
     follow = 1 - math.exp(-STEP_S / PEDAL_LAG_S)
-    speed, retardation = cruise, 0.0
-    throttle = pedal_aim = DRAG * cruise**2 / ENGINE_GAIN
+    speed, retardation = float(route.speed[0]), 0.0
+    throttle = pedal_aim = DRAG * speed**2 / ENGINE_GAIN
     rows = []
     for step, brake_demand in enumerate(braking.tolist()):
         resistance = DRAG * speed**2 + slope[step]
+        if route.cruise[step]:
+            accel = float(route.speed[step] - speed) / CRUISE_HORIZON_S
+            speed += accel * STEP_S
+            # The pedal is at rest, and the driver later takes over at the engine's present effort.
+            throttle = pedal_aim = max(resistance / ENGINE_GAIN, 0.0)
+            retardation = 0.0
+            rows.append((speed * KMH_PER_MPS, 0.0, accel + slope[step], False))
+            continue
         wanted = (pace[step] - speed) / SPEED_HORIZON_S + misjudgement[step]
         error = wanted - (ENGINE_GAIN * pedal_aim - resistance)
         brake = brake_demand > 0 and speed > MIN_BRAKING_SPEED
@@ -281,5 +332,25 @@ def _read_sensors(
             noise *= roughness
         counts = np.rint((value + noise) / sensor.resolution)
         signals[name] = (counts * sensor.resolution).astype(np.float32)
-    signals["brake"] = (np.interp(time, steps, motion["brake"]) > 0.5).astype(np.float32)
+    signals["brake"] = _read_switch(motion["brake"], steps, time)
     return signals
+
+
+def _read_switch(state: Series, steps: Series, time: Series) -> NDArray[np.float32]:
+    return (np.interp(time, steps, state) > 0.5).astype(np.float32)
+
+
+def _read_lane_camera(
+    rng: Generator, position: Series, steps: Series, time: Series
+) -> NDArray[np.float32]:
+    """The distance from the centre of the nearest lane, and NaN while the lines are lost."""
+    count = len(steps)
+    error = LANE_CAMERA.noise * _drift(rng, count, LANE_CAMERA.correlation_s)
+    error += rng.uniform(-LANE_CAMERA.max_offset, LANE_CAMERA.max_offset)
+    lost = np.zeros(count)
+    for start in np.flatnonzero(rng.random(count) < STEP_S / LANE_LOSS_INTERVAL_S):
+        lost[start : start + round(rng.uniform(*LANE_LOSS_S) / STEP_S)] = 1.0
+    lane_centre = LANE_WIDTH_M * np.rint(np.interp(time, steps, position) / LANE_WIDTH_M)
+    offset = np.interp(time, steps, position + error) - lane_centre
+    offset = np.rint(offset / LANE_CAMERA.resolution) * LANE_CAMERA.resolution
+    return np.where(_read_switch(lost, steps, time), np.nan, offset).astype(np.float32)
