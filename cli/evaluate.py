@@ -67,3 +67,5 @@ def command(
     for name, scores in evaluation.metrics["baselines"].items():
         click.echo(f"{'baseline: ' + name:<30}{scores['balanced_accuracy']:.1%}")
     click.echo(f"{'Report':<30}{files.report}")
+    for paragraph in evaluation.metrics["conclusions"]:
+        click.echo(f"\n{click.wrap_text(paragraph)}")

@@ -15,8 +15,9 @@ _BLUE = "#1f4e79"
 _GREY = "#8a8f98"
 _PALE_GREY = "#e9ebee"
 _GREEN = "#7fb3a5"
+_RED = "#d1495b"
 _ATTENTION_BASELINE = -26  # attention is drawn below the scores, which run from 0 to 100
-_ALERT_COLOURS = {1: ("advisory", "#f2b134"), 2: ("warning", "#d1495b")}
+_ALERT_COLOURS = {1: ("advisory", "#f2b134"), 2: ("warning", _RED)}
 
 
 def as_png(figure: Figure) -> bytes:
@@ -63,6 +64,57 @@ def timeline(record: Record, title: str = "") -> Figure:
     axes.set(ylim=(_ATTENTION_BASELINE, 115), yticks=[0, 50, 100], xlim=(0, max(minutes[-1], 0.1)))
     axes.set_title(title, loc="left")
     figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def _curve_values(metrics: dict[str, Any], name: str) -> list[float]:
+    return [point[name] for point in metrics["threshold_curve"]["points"]]
+
+
+def sensitivity_by_false_alerts(metrics: dict[str, Any]) -> Figure:
+    """A point for each threshold, and a ring where the real monitor was."""
+    figure, axes = _axes(4.5, 3.2, "false alerts an hour", "spells of fatigue with an alert")
+    rates = _curve_values(metrics, "false_alerts_per_hour")
+    sensitivities = _curve_values(metrics, "alert_sensitivity")
+    axes.plot(rates, sensitivities, color=_BLUE, marker=".", lw=1, label="replayed")
+    own = metrics["threshold_curve"]["model_thresholds"]
+    at = f"{own[0]:.3g}" if len(own) == 1 else f"{own[0]:.3g} to {own[-1]:.3g}"
+    real_rate, real_sensitivity = metrics["false_alerts_per_hour"], metrics["alert_sensitivity"]
+    axes.plot(
+        real_rate,
+        real_sensitivity,
+        "o",
+        color=_RED,
+        ms=10,
+        mfc="none",
+        mew=2,
+        label=f"the monitor, at {at}",
+    )
+    widest = max(*rates, real_rate, 1.0)
+    axes.set(xlim=(-0.04 * widest, 1.04 * widest), ylim=(-0.04, 1.06))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def alerts_by_threshold(metrics: dict[str, Any]) -> Figure:
+    """What each threshold catches and costs, with a line at each model's own."""
+    figure, axes = _axes(4.5, 3.2, "alert threshold", "")
+    thresholds = _curve_values(metrics, "threshold")
+    shares = {}
+    if spells := metrics["fatigue_spells"]:
+        prompt = [count / spells for count in _curve_values(metrics, "alerted_within_3_minutes")]
+        shares["spells alerted"] = _curve_values(metrics, "alert_sensitivity"), _BLUE
+        shares["within 3 minutes"] = prompt, _GREEN
+    if metrics["awake_hours"]:
+        shares["awake time in alert"] = _curve_values(metrics, "awake_time_in_alert"), _GREY
+    for label, (values, colour) in shares.items():
+        axes.plot(thresholds, values, ".-", color=colour, label=label)
+    for own in metrics["threshold_curve"]["model_thresholds"]:
+        axes.axvline(own, color=_RED, lw=1, ls="--")
+    axes.set(xlim=(0, 1), ylim=(-0.04, 1.06))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
 
 

@@ -101,18 +101,22 @@ def classification(records: Sequence[Record]) -> dict[str, Any]:
     }
 
 
+def spells_in(condition: NDArray[np.bool_]) -> Indices:
+    """A row for each run of true values: its first index, and the one after its last."""
+    return np.flatnonzero(np.diff(condition, prepend=False, append=False)).reshape(-1, 2)
+
+
 def _delays(record: Record) -> list[float | None]:
     """For each spell of fatigue, the seconds until the first alert in it."""
     tired = record.scored & (record.truth > 0)
-    spells = np.flatnonzero(np.diff(tired, prepend=False, append=False)).reshape(-1, 2)
     delays: list[float | None] = []
-    for start, end in spells:
+    for start, end in spells_in(tired):
         alerted = record.seconds[start:end][record.alerts[start:end] > 0]
         delays.append(float(alerted[0] - record.seconds[start]) if len(alerted) else None)
     return delays
 
 
-def _alert_onsets(record: Record) -> NDArray[np.bool_]:
+def alert_onsets(record: Record) -> NDArray[np.bool_]:
     """True at each assessment that has an alert, where the one before it had none."""
     in_alert = (record.alerts > 0).astype(int)
     return np.diff(in_alert, prepend=0) > 0
@@ -125,7 +129,7 @@ def alerting(records: Sequence[Record]) -> dict[str, Any]:
     scored = np.concatenate([record.scored for record in records])
     rated = np.concatenate([record.predicted >= 0 for record in records])
     in_alert = np.concatenate([record.alerts > 0 for record in records])
-    onsets = np.concatenate([_alert_onsets(record) for record in records])
+    onsets = np.concatenate([alert_onsets(record) for record in records])
     labelled = truth != UNLABELLED
     awake = scored & (truth == 0)
     delays = [delay for record in records for delay in _delays(record)]
@@ -133,6 +137,7 @@ def alerting(records: Sequence[Record]) -> dict[str, Any]:
     return {
         "coverage": _share(durations[labelled & rated].sum(), durations[labelled].sum()),
         "coverage_after_warm_up": _share(durations[scored & rated].sum(), durations[scored].sum()),
+        "awake_hours": float(durations[awake].sum() / 3600),
         "false_alerts": int((onsets & awake).sum()),
         "false_alerts_per_hour": _share((onsets & awake).sum(), durations[awake].sum() / 3600),
         "awake_time_in_alert": _share(durations[awake & in_alert].sum(), durations[awake].sum()),
@@ -144,14 +149,13 @@ def alerting(records: Sequence[Record]) -> dict[str, Any]:
     }
 
 
-def _sensitivity_lower_bound(shares: list[float], delays: list[float | None]) -> float | None:
-    """One-sided, at 95%. `shares` has each driver's sensitivity, and `delays` every spell's."""
+def sensitivity_lower_bound(shares: list[float], alerted: int, spells: int) -> float | None:
+    """The lower end of a 90% interval. `shares` has each driver's sensitivity."""
     if len(shares) < 2:
         return None
     by_spread = np.mean(shares) - stats.t.ppf(0.95, len(shares) - 1) * stats.sem(shares)
     # A few drivers who all score alike have no spread, and still prove little.
-    alerted = sum(delay is not None for delay in delays)
-    by_count = stats.binomtest(alerted, len(delays)).proportion_ci(0.9).low
+    by_count = stats.binomtest(alerted, spells).proportion_ci(0.9).low
     return float(max(min(by_spread, by_count), 0))
 
 
@@ -163,8 +167,9 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
     shares = [own["alert_sensitivity"] for own in drivers.values() if own["fatigue_spells"]]
     summary = classification(records) | alerting(records)
     summary["mean_driver_sensitivity"] = _share(sum(shares), len(shares))
-    summary["driver_sensitivity_lower_bound"] = _sensitivity_lower_bound(
-        shares, summary["seconds_to_alert"]
+    alerted = sum(delay is not None for delay in summary["seconds_to_alert"])
+    summary["driver_sensitivity_lower_bound"] = sensitivity_lower_bound(
+        shares, alerted, summary["fatigue_spells"]
     )
     summary["drivers"] = drivers
     return summary

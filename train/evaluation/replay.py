@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.binding.tables import ALERTS, STATES
+from steerwake.core.binding.tables import ALERTS, LEVELS, STATES
 from steerwake.core.notices import Notify, report
 from steerwake.core.rows import MICROSECONDS, Floats
 from steerwake.edge import Assessment, Model, Monitor
@@ -34,6 +34,10 @@ class Record:
     warmed_up: NDArray[np.bool_]
     absent_signals: tuple[str, ...] = ()  # that the model uses and the log lacks
     degraded_reasons: tuple[str, ...] = ()  # one for each labelled assessment that was degraded
+    alert_threshold: float = 0.5
+    # The model's probabilities and the list's labels, before two kinds of fatigue were made one.
+    model_probabilities: Floats | None = None
+    listed_levels: Indices | None = None
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
@@ -79,7 +83,9 @@ def replay(
     hop = round(pipeline.hop / pipeline.rate * MICROSECONDS)
     end = int(times.max(initial=start)) + hop
     truth, _ = Labels(trip, start, end, log.summary.epoch, levels).at(times)
+    listed_levels, _ = Labels(trip, start, end, log.summary.epoch, len(LEVELS)).at(times)
     probabilities, predicted = _answers(assessments, model, levels)
+    model_probabilities, _ = _answers(assessments, model, pipeline.levels)
     return Record(
         trip=trip,
         times=times,
@@ -97,6 +103,9 @@ def replay(
             for assessment, label in zip(assessments, truth, strict=True)
             if assessment.state == "degraded" and label != UNLABELLED
         ),
+        alert_threshold=pipeline.alert_threshold,
+        model_probabilities=model_probabilities,
+        listed_levels=listed_levels,
     )
 
 

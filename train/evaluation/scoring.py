@@ -12,8 +12,11 @@ from steerwake.edge.backends.reference import ReferenceModel
 from steerwake.train.data.leaks import overlap_in_copies
 from steerwake.train.data.trips import Trip
 from steerwake.train.evaluation.cautions import about_baselines, about_data, about_signals
+from steerwake.train.evaluation.conclusions import conclusions, driver_accuracies, drivers_needed
+from steerwake.train.evaluation.eu_rule import eu_scores
 from steerwake.train.evaluation.metrics import classification, summarise
 from steerwake.train.evaluation.replay import Record, replay
+from steerwake.train.evaluation.threshold_curve import threshold_curve
 from steerwake.train.workers import progress
 
 
@@ -35,7 +38,7 @@ def evaluation_of(
         fault = f"{trips[0].listed_in}: no labelled stretch outlasts the monitor's warm-up"
         raise InputError(" ".join([f"{fault}; label more driving.", *about_signals(records)]))
     baseline_scores = {name: classification(own) for name, own in baselines.items()}
-    metrics = {
+    metrics: dict[str, Any] = {
         "cautions": [
             *cautions,
             *about_signals(records),
@@ -45,9 +48,12 @@ def evaluation_of(
         "sources": sorted({trip.source for trip in trips}),
         **summarise(records),
         "baselines": baseline_scores,
-        **facts,
+        "threshold_curve": threshold_curve(records),
+        "eu_rule": eu_scores(records),
     }
-    return Evaluation(metrics, records)
+    metrics["drivers_needed"] = drivers_needed(driver_accuracies(metrics))
+    metrics["conclusions"] = conclusions(metrics)
+    return Evaluation(metrics | facts, records)
 
 
 def score_model(trips: Sequence[Trip], model: Model) -> Evaluation:
