@@ -93,7 +93,7 @@ def _about_eu_rule(scores: dict[str, Any]) -> str:
             f" The rule asks for {FEWEST_DRIVERS} drivers, and "
             f"{len(scores['driver_sensitivities'])} here had an event."
         )
-    return f"{words} This is no claim of compliance."
+    return f"{words} These figures ignore false alerts, and are no claim of compliance."
 
 
 def _about_drivers(metrics: dict[str, Any]) -> str:

@@ -110,7 +110,11 @@ def alerts_by_threshold(metrics: dict[str, Any]) -> Figure:
         shares["awake time in alert"] = _curve_values(metrics, "awake_time_in_alert"), _GREY
     for label, (values, colour) in shares.items():
         axes.plot(thresholds, values, ".-", color=colour, label=label)
-    for own in metrics["threshold_curve"]["model_thresholds"]:
+    own_thresholds = metrics["threshold_curve"]["model_thresholds"]
+    if metrics["awake_hours"]:
+        real = metrics["awake_time_in_alert"]
+        axes.plot(np.mean(own_thresholds), real, "o", color=_GREY, ms=10, mfc="none", mew=2)
+    for own in own_thresholds:
         axes.axvline(own, color=_RED, lw=1, ls="--")
     axes.set(xlim=(0, 1), ylim=(-0.04, 1.06))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
