@@ -20,6 +20,8 @@ class Facts:
     """What only the host needs to know of a signal."""
 
     aliases: str = ""  # column names, between spaces
+    # Names that count only if no column has one of the aliases. The earlier one is preferred.
+    rarer_aliases: str = ""
     units: Units = field(default_factory=dict)  # a switch has none
     # The smallest excursion: about a sensor's resolution, and no multiple of a usual one, so that
     # no movement ties with it.
@@ -42,6 +44,8 @@ FACTS = {
     "steering_angle": Facts(
         aliases="steering steer steer_angle steering_wheel_angle steer_wheel_angle swa "
         "steering_wheel_ang lenkwinkel lenkradwinkel",
+        rarer_aliases="steering_wheel_angle_sensor steering_angle_sensor "
+        "steered_angle steering_ang",
         units={"deg ° o degree degrees grad": 1.0, "rad radian radians": _DEGREES},
         smallest_move=0.131,
         in_a_dbc=r"(steer|lenk|sas|swa).*(ang|winkel)[^.]*$|\.swa",
@@ -49,6 +53,8 @@ FACTS = {
     "speed": Facts(
         aliases="vehicle_speed veh_speed velocity car_speed gps_speed wheel_based_vehicle_speed "
         "geschwindigkeit",
+        rarer_aliases="vehicle_speed_sensor vehicle_velocity v_ego v_car obd_speed speed_obd "
+        "ground_speed fahrzeuggeschwindigkeit speed_gps",
         units={
             "km/h kph kmph km/hr": 1.0,
             "mph mi/h": 1.609344,
@@ -62,6 +68,10 @@ FACTS = {
         aliases="throttle_position throttle_pos throttle_pedal accelerator accelerator_pedal gas "
         "gas_pedal pedal pedal_position accel_pedal accelerator_position "
         "accelerator_pedal_position accelerator_pedal_position_1",
+        rarer_aliases="accelerator_pedal_value accelerator_pos accel_pedal_position "
+        "acc_pedal pedal_pos "
+        "relative_accelerator_pedal_position accelerator_pedal_position_d fahrpedal "
+        "throttle_position_signal relative_throttle_position absolute_throttle_position",
         units={"% percent pct perc": 1.0, "fraction ratio 0-1": 100.0},
         smallest_move=0.37,
         in_a_dbc=r"\..*(gas|throttle|acc.*ped|pedal)",
@@ -69,6 +79,8 @@ FACTS = {
     "accel_long": Facts(
         aliases="ax accel_x acc_x acceleration_x long_accel long_acc acc_long accel_longitudinal "
         "longitudinal_accel longitudinal_acceleration acceleration_longitudinal long_acceleration",
+        rarer_aliases="longitudinal_acc lon_acc lon_accel accel_lon acceleration_long g_force_long "
+        "longitudinal_g long_g g_long inline_acc längsbeschleunigung",
         units=_ACCELERATION,
         smallest_move=0.0263,
         in_a_dbc=r"\..*(acc.*(x$|lon)|lon.*acc)|\.ax$",
@@ -76,12 +88,15 @@ FACTS = {
     "accel_lat": Facts(
         aliases="ay accel_y acc_y acceleration_y lat_accel lat_acc acc_lat accel_lateral "
         "lateral_accel lateral_acceleration acceleration_lateral lat_acceleration",
+        rarer_aliases="lateral_acc acceleration_lat g_force_lat lateral_g lat_g g_lat "
+        "querbeschleunigung",
         units=_ACCELERATION,
         smallest_move=0.0263,
         in_a_dbc=r"\..*(acc.*(y$|lat)|lat.*acc)|\.ay$",
     ),
     "yaw_rate": Facts(
         aliases="yaw_velocity yaw_speed gyro_z gierrate",
+        rarer_aliases="vehicle_yaw_rate chassis_yaw_rate giergeschwindigkeit",
         units={
             "deg/s °/s o/s dps degps deg/sec °/sec degree/s degrees/s degrees/second grad/s": 1.0,
             "rad/s radps rad/sec radians/s": _DEGREES,
@@ -112,6 +127,8 @@ FACTS = {
 _TIME = Facts(
     aliases="t timestamp timestamps datetime date_time elapsed elapsed_time time_elapsed utc "
     "utc_time unix_time epoch ts seconds zeit",
+    rarer_aliases="device_time timestamp_epoch system_time session_time sim_time simulation_time "
+    "zeitstempel gps_time",
     units={
         "s sec secs second seconds": 1.0,
         "ms msec millis milliseconds": 1e-3,
@@ -154,8 +171,16 @@ _FACTORS = {signal: _factors(facts.units) for signal, facts in _COLUMNS.items() 
 _BY_ALIAS = {
     squash(alias): signal
     for signal, facts in _COLUMNS.items()
-    for alias in (signal, *facts.aliases.split())
+    for alias in (signal, *facts.aliases.split(), *facts.rarer_aliases.split())
 }
+_RARITY = {
+    squash(alias): rarity
+    for facts in _COLUMNS.values()
+    for rarity, alias in enumerate(facts.rarer_aliases.split(), start=1)
+}
+_BRACKETED = re.compile(r"\s*[(\[{]((?:[^()\[\]{}]|\([^()]*\))*)[)\]}]\s*$")
+# These say where a value comes from. Another word, such as "limit", may make it something else.
+_ORIGINS = "obd obd2 obdii gps can ecu imu sensor vehicle manifold measured actual calc filtered"
 
 
 def units_of(signal: str) -> list[str]:
@@ -168,18 +193,46 @@ def unit_factor(signal: str, unit: str) -> float | None:
     return _FACTORS[signal].get(_squash_unit(unit)) if signal in _FACTORS else 1.0
 
 
-def recognise(name: str) -> tuple[str, str] | None:
-    """The signal (or "time") and unit in a name such as "Speed (mph)" or "yawRateDegS"."""
-    if bracketed := re.fullmatch(r"(.+?)[(\[{](.*)[)\]}]\s*", name):
-        signal = _BY_ALIAS.get(squash(bracketed[1]))
-        return (signal, bracketed[2].strip()) if signal else None
+def brackets_of(name: str) -> tuple[str, list[str]]:
+    """Splits "Speed (OBD)(km/h)" into "Speed" and the text in each of its last brackets."""
+    brackets: list[str] = []
+    while (found := _BRACKETED.search(name)) and found.start() > 0:
+        brackets.insert(0, found[1].strip())
+        name = name[: found.start()]
+    return name, brackets
+
+
+def _alias_and_unit(name: str) -> tuple[str, str] | None:
+    stem, brackets = brackets_of(name)
+    if brackets:
+        others = [text for text in brackets if squash(text) not in _ORIGINS.split()]
+        if len(others) == 2:  # as in "Acceleration (X)(g)"
+            stem += others.pop(0)
+        if squash(stem) not in _BY_ALIAS or len(others) > 1:
+            return None
+        return squash(stem), others[0] if others else ""
     for end in range(1, min(len(name), 60) + 1):
         at_word_end = not name[end : end + 1].islower()
         if at_word_end and (signal := _BY_ALIAS.get(squash(name[:end]))):
             unit = re.sub(r"^[\s_/,.:-]*(in[\s_])?", "", name[end:]).strip()
             if not unit or (signal in _FACTORS and unit_factor(signal, unit)):
-                return signal, unit
+                return squash(name[:end]), unit
     return None
+
+
+def recognise(name: str) -> tuple[str, str] | None:
+    """The signal (or "time") and unit in a name such as "Speed (mph)" or "yawRateDegS"."""
+    found = _alias_and_unit(name)
+    return (_BY_ALIAS[found[0]], found[1]) if found else None
+
+
+def preference(name: str) -> int:
+    """Of the columns that may hold a signal, the lowest is taken. Our own name has 0."""
+    alias, _ = _alias_and_unit(name) or ("", "")
+    if alias != squash(_BY_ALIAS.get(alias, "")):
+        return 2 + _RARITY.get(alias, 0)
+    has_origin = any(squash(text) in _ORIGINS.split() for text in brackets_of(name)[1])
+    return 1 if has_origin else 0
 
 
 def signal_bits(signals: Iterable[str]) -> int:

@@ -70,10 +70,18 @@ static line_kind read_log_payload(cursor at, sw_frame *frame) {
     return in_word(*at) && *at != '_' ? UNREADABLE : DATA;
 }
 
+/* "[12]" counts bytes. "{C}", from candump -8, is the raw length code of a classic frame. */
+static bool read_length(cursor *at, int64_t *length) {
+    if (take(at, '[')) return read_digits(at, 10, 2, length) && take(at, ']');
+    if (!take(at, '{') || !read_digits(at, 16, 1, length)) return false;
+    if (*length > 8) *length = 8;
+    return take(at, '}');
+}
+
 static line_kind read_screen_payload(cursor at, sw_frame *frame) {
     int64_t length;
     skip_space(&at);
-    if (!take(&at, '[') || !read_digits(&at, 10, 2, &length) || !take(&at, ']')) return UNREADABLE;
+    if (!read_length(&at, &length)) return UNREADABLE;
     while (frame->length < length) {
         skip_space(&at);
         if (*at == 'r') return WITHOUT_DATA; /* "remote request" */
@@ -88,6 +96,11 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
     skip_space(&at);
     if (*at == '\n' || *at == '#') return BLANK;
     if (!read_time(&at, &frame->time)) return UNREADABLE;
+    if (lines->deltas) {
+        frame->time += lines->sum_of_deltas;
+        if (!is_a_time(frame->time)) return UNREADABLE;
+        lines->sum_of_deltas = frame->time;
+    }
     skip_space(&at);
     cursor bus = at;
     while (in_word(*at)) at++;
@@ -110,4 +123,26 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
 size_t sw_candump_read(sw_lines *lines, const char *text, size_t length, size_t *next,
                        sw_frame *frames, size_t capacity) {
     return read_lines(lines, read_line, NULL, text, length, next, frames, capacity);
+}
+
+bool sw_times_are_deltas(const int64_t *times, size_t count) {
+    const int64_t longest_delta = INT64_C(3600) * SW_SECOND;
+    if (count < 4) return false;
+    /* The first delta is 0 whatever the pace is, so it is left out. */
+    int64_t lowest = times[1], highest = times[1], distance_back = 0;
+    size_t steps_back = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (times[i] > longest_delta || times[i] < -SW_SECOND) return false;
+        if (times[i] < lowest) lowest = times[i];
+        if (times[i] > highest) highest = times[i];
+        if (i > 1 && times[i] < times[i - 1]) {
+            steps_back++;
+            distance_back += times[i - 1] - times[i];
+        }
+    }
+    /* A clock may step back now and then, but it gets further than it goes back. */
+    int64_t range = highest - lowest;
+    bool keep_falling = steps_back >= 2 && steps_back * 50 >= count && distance_back >= range;
+    bool stay_level = times[0] == 0 && lowest > range && 2 * distance_back >= range;
+    return keep_falling || stay_level;
 }

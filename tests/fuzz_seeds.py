@@ -27,6 +27,7 @@ logs = [
     b"0.5 1 12Ex Rx d 2 C7 80\n-0,5 CANFD 2 Tx 1 NAME 1 0 9 2 00 01\n1 1 ErrorFrame\n",
     b" 7 1059.900 DT 1 0300 Rx - 3 32 7E 20\n; a remark\n8 1060 RR 1 0300 Rx - 1 RTR\n",
     b'1700000000050000,0x300,false,Rx,0,3,32,7E,20,\n"1,5","18F0090B",TRUE,,1,1,0\n',
+    b'0.5,can0,256,"[1, 2, 255]","a,b",3\n1;0x12E;0x327E20;3;0,5\n1 0 EEC1 Rx d 1 7 ID = 256x\n',
 ]
 
 for target, seeds in (("model", images), ("stream", [stream]), ("logs", logs)):

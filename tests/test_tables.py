@@ -166,7 +166,7 @@ def test_an_ambiguity_is_named_and_a_profile_line_settles_it(read, content, mess
         (table("time,speed", '0,"1,234"'), "decimals or thousands"),
         (table("time,speed,Speed", "0,1,2"), "could be"),
         ("time,speed\n", "no rows"),
-        ('{"time": 0, "speed": 1}\n{"time": ', "line 2"),
+        ('{"time": 0, "speed": 1}\n{"time": \n{"time": 2}', "line 2"),
     ],
 )
 def test_bad_input_names_its_place(read, content, message):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -16,11 +17,25 @@ _NO_SENDER = 0xFFFF
 
 
 @dataclass(frozen=True)
+class CandumpLayout:
+    deltas: bool = False  # each time counts from the line before
+
+
+@dataclass(frozen=True)
 class AscLayout:
     """As sw_asc, in csrc/logs/logs.h."""
 
     base: int
     relative: bool
+    first_bus: int = 1
+
+
+class DataForm(IntEnum):
+    """As sw_data_form, in csrc/logs/logs.h."""
+
+    BYTE_CELLS = lib.SW_BYTE_CELLS
+    SPACED_BYTES = lib.SW_SPACED_BYTES
+    HEX_STRING = lib.SW_HEX_STRING
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,13 @@ class ColumnLayout:
     header_lines: int = 0
     start: int = 0
     first_bus: int = 0
+    decimal_id: bool = False
+    decimal_data: bool = False
+    data_form: DataForm = DataForm.BYTE_CELLS
+    byte_cells: int = 0
+
+
+Layout = CandumpLayout | AscLayout | ColumnLayout
 
 
 class LineCounts(NamedTuple):
@@ -44,17 +66,24 @@ class LineCounts(NamedTuple):
 
 
 class LineParser:
-    """Reads a text log of frames. With no layout, that is candump's."""
+    """Reads a text log of frames."""
 
-    def __init__(self, layout: AscLayout | ColumnLayout | None, buses: Sequence[str]) -> None:
+    def __init__(self, layout: Layout, buses: Sequence[str]) -> None:
         """The buses that are named here keep their indices."""
         self._lines = ffi.new("sw_lines *", {"buses": [name.encode() for name in buses]})
+        self._asc = ffi.new("sw_asc *")
         if isinstance(layout, AscLayout):
-            self._parse = partial(lib.sw_asc_read, ffi.new("sw_asc *", asdict(layout)))
+            self._asc = ffi.new("sw_asc *", asdict(layout))
+            self._parse = partial(lib.sw_asc_read, self._asc)
         elif isinstance(layout, ColumnLayout):
             self._parse = partial(lib.sw_columns_read, ffi.new("sw_columns *", asdict(layout)))
         else:
+            self._lines.deltas = layout.deltas
             self._parse = partial(lib.sw_candump_read)
+
+    def go_to_line(self, line: int) -> None:
+        """Sets the number of the next line, after lines that were not given to `frames`."""
+        self._lines.count = line - 1
 
     def frames(self, content: bytes) -> Iterator[Frames]:
         """The frames of the next whole lines, in chunks."""
@@ -74,8 +103,19 @@ class LineParser:
         return bool(self._lines.too_many_buses)
 
     @property
+    def lines_without_id(self) -> int:
+        """How many of ASC's lines have named a message, and not given its ID."""
+        return int(self._asc.without_id)
+
+    @property
     def counts(self) -> LineCounts:
         return LineCounts(*(getattr(self._lines, name) for name in LineCounts._fields))
+
+
+def times_are_deltas(frames: Frames) -> bool:
+    """Whether each time in a log that starts with these frames counts from the one before."""
+    times = frames["time"][: lib.SW_TIMES_TO_JUDGE].tolist()
+    return bool(lib.sw_times_are_deltas(times, len(times)))
 
 
 def numbered_bus_name(number: int) -> str:

@@ -1,4 +1,4 @@
-"""The containers of a table (CSV, Parquet, JSON Lines, memory), each as named columns in chunks."""
+"""The containers of a table as named columns in chunks. csv_table.py opens CSV as one."""
 
 import json
 import re
@@ -11,10 +11,8 @@ import polars as pl
 
 from steerwake.core.errors import InputError
 from steerwake.core.files import text_blocks
-from steerwake.core.logs.sheet import LINE, open_sheet
-from steerwake.core.notices import Notify
-from steerwake.core.signals import ANALOG, recognise, squash, unit_factor
-from steerwake.core.vehicle.profile import Vehicle
+from steerwake.core.logs.sheet import LINE
+from steerwake.core.notices import Notice, Notify
 
 _ROWS_A_CHUNK = 1 << 19
 # Python writes a missing value so.
@@ -28,50 +26,20 @@ class Container:
     path: Path | str
     format: str
     names: list[str]
-    chunks: Callable[[list[str]], Iterator[pl.DataFrame]]  # these columns, and LINE
+    chunks: Callable[[list[str]], Iterator[pl.DataFrame]]  # these columns (time first), and LINE
     units: dict[str, str] = field(default_factory=dict)
     place: str = "line"  # what messages call a row
     comma_is_likely: bool = False  # as the decimal mark
+    header_line: int | None = None  # of a header that is not the file's first
+    # The table under the file's next header, if there is one. Call it after reading the chunks.
+    following: Callable[[], "Container | None"] = lambda: None
 
-
-def _is_unit(cell: str) -> bool:
-    return any(unit_factor(signal, cell) for signal in ("time", *ANALOG))
-
-
-def _starts_as_number(cell: str) -> bool:
-    return cell.lstrip("-")[:1].isdigit()
-
-
-def _is_row_of_units(cells: list[str]) -> bool:
-    has_a_number = any(_starts_as_number(cell) and not _is_unit(cell) for cell in cells)
-    return any(map(_is_unit, cells)) and not has_a_number
-
-
-def open_csv(path: Path, vehicle: Vehicle, notify: Notify) -> Container:
-    """Finds the header by the usual names of signals, and by those that `vehicle` gives."""
-    asked = {squash(name) for source in vehicle.sources.values() for name in source.names}
-
-    def score(cells: list[str]) -> float:
-        """A title may name a signal too, but hardly two, and a data row has numbers."""
-        known: float = sum(bool(recognise(cell)) or squash(cell) in asked for cell in cells)
-        words = [cell for cell in cells if cell[:1].isalpha()]
-        if any(map(_starts_as_number, cells)):
-            known /= 4
-        return known + len(words) / 1000
-
-    sheet = open_sheet(path, score, notify)
-    units = {}
-    if _is_row_of_units(sheet.next_row):
-        for name, cell in zip(sheet.header, sheet.next_row, strict=False):
-            units[name] = cell.strip("[]()-")
-
-    def chunks(wanted: list[str]) -> Iterator[pl.DataFrame]:
-        positions = {str(sheet.header.index(name)): name for name in wanted}
-        return (chunk.rename(positions) for chunk in sheet.chunks(list(map(int, positions))))
-
-    return Container(
-        path, "CSV", sheet.header, chunks, units, comma_is_likely=sheet.separator == ";"
-    )
+    @property
+    def where(self) -> Path | str:
+        """The place of the header, for messages."""
+        if self.header_line is None:
+            return self.path
+        return f"{self.path}, the further header on line {self.header_line}"
 
 
 def open_parquet(path: Path) -> Container:
@@ -99,14 +67,21 @@ def open_json_lines(path: Path, notify: Notify) -> Container:
 
     def blocks() -> Iterator[pl.DataFrame]:
         line = 1
-        for block in filter(str.strip, text_blocks(path, notify)):
+        for text in text_blocks(path, notify):
+            block = _NOT_JSON.sub(": null", text).rstrip("\0")
+            last = block[block.rfind("\n") + 1 :]
+            if last.lstrip().startswith("{") and not _is_object(last):
+                block = block.removesuffix(last)
+                place = line + block.count("\n")
+                notify(Notice(f"{path}, line {place}", "skipped the cut-off last line"))
+            if not block or block.isspace():
+                continue
             try:
-                chunk = pl.read_ndjson(
-                    _NOT_JSON.sub(": null", block).encode(), infer_schema_length=None
-                )
+                chunk = pl.read_ndjson(block.encode(), infer_schema_length=None)
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
                 raise InputError(
-                    f"{path}, line {line + _first_fault(block)}: is not one flat JSON object"
+                    f"{path}, line {line + _first_fault(block)}: is not one flat JSON object; "
+                    "write one object on each line"
                 ) from error
             yield chunk.with_row_index(LINE, line)
             line += block.count("\n")
@@ -122,15 +97,16 @@ def open_json_lines(path: Path, notify: Notify) -> Container:
     return Container(path, "JSON Lines", list(names), chunks)
 
 
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line.strip() or "{}"), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
 def _first_fault(block: str) -> int:
     """The index of the first line that is not a JSON object."""
-    for index, line in enumerate(block.split("\n")):
-        try:
-            if not isinstance(json.loads(line.strip() or "{}"), dict):
-                return index
-        except (ValueError, RecursionError):
-            return index
-    return 0
+    return next((index for index, line in enumerate(block.split("\n")) if not _is_object(line)), 0)
 
 
 def in_memory(table: Any) -> Container:

@@ -29,6 +29,7 @@ class FrameSource:
     counts: Counter[str] = field(default_factory=Counter)
     epoch: int = 0  # as in Summary
     first_unreadable: int = 0  # a line
+    wanted_ids: list[tuple[int, int]] = field(default_factory=list)  # the profile's, with masks
 
     def conclude(self) -> None:
         """Refuses a file of mostly unreadable lines or of no frames, and tells of skipped lines."""

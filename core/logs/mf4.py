@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 from steerwake.core.binding.tables import EXTENDED_ID, MAX_PAYLOAD, MAX_TIME
 from steerwake.core.errors import InputError
-from steerwake.core.logs.columns import Part, describe, map_signals
+from steerwake.core.logs.columns import Part, describe, map_signals, numbered
+from steerwake.core.logs.fractions import settle_throttle
 from steerwake.core.logs.frames import FrameSource
 from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
 from steerwake.core.notices import Notify
 from steerwake.core.rows import FRAME, MICROSECONDS, Frames, Rows, empty_rows
+from steerwake.core.signals import SIGNALS
 from steerwake.core.vehicle.profile import Source, Vehicle
 
 _FRAMES = "CAN_DataFrame"
@@ -109,6 +111,11 @@ class Mf4:
                 for index, name in enumerate(names):
                     if index != time_channel:
                         self.channels.append(_Channel(name, number, index))
+        distinct = numbered(channel.name for channel in self.channels)
+        self.channels = [
+            channel._replace(name=name)
+            for channel, name in zip(self.channels, distinct, strict=True)
+        ]
 
     def _chunks(self, group: int, index: int) -> Iterator[Any]:
         """One channel, as a series of asammdf's signals."""
@@ -170,7 +177,14 @@ class Mf4:
             name: self.mdf.get_channel_unit(group=group, index=index)
             for name, group, index in self.channels
         }
-        mapped = map_signals(names, units, vehicle, self.path, notify)
+        found = map_signals(names, units, vehicle, self.path, notify)
+
+        def throttle() -> Iterator[NDArray[np.float64]]:
+            for rows in self._rows_of("throttle", found["throttle"], Source()):
+                yield rows["values"][:, SIGNALS.index("throttle")].astype(np.float64)
+
+        with _refusing_damage(self.path):
+            mapped = settle_throttle(found, throttle, vehicle, self.path, notify)
 
         def reading() -> Reading:
             streams = [

@@ -20,6 +20,17 @@ def tidy(cells: pl.Series) -> pl.Series:
     return cells.set(cells.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
 
 
+def has_digits(cells: pl.Series) -> pl.Series:
+    """Whether each cell holds a number or a time, and not just a word or a remark."""
+    all_start_with_digits = cells.dtype == pl.String and all(
+        str(extreme)[:1].isdigit() and str(extreme).isascii()
+        for extreme in (cells.min(), cells.max())
+    )
+    if cells.dtype != pl.String or all_start_with_digits:  # far faster than the pattern
+        return cells.is_not_null()
+    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|^[^#]*\d:\d\d""").fill_null(False)
+
+
 def _shows_decimal_mark(cells: pl.Series, mark: str) -> bool:
     """Whether some cell has the mark where it cannot be grouping thousands."""
     grouped = rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+$"

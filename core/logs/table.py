@@ -1,16 +1,29 @@
 """Signal tables, wide (a column a signal) or long (time, name, value), as rows."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from steerwake.core.errors import InputError
-from steerwake.core.logs.columns import Part, describe, find_parts, map_signals
+from steerwake.core.logs.columns import (
+    NoSignalError,
+    Part,
+    all_at_once,
+    describe,
+    find_parts,
+    map_signals,
+    repeats_of,
+)
 from steerwake.core.logs.containers import Container
+from steerwake.core.logs.formats import FORMATS_READ
+from steerwake.core.logs.fractions import settle_throttle
 from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
-from steerwake.core.logs.numbers import Numbers, tidy
+from steerwake.core.logs.numbers import Numbers, has_digits, tidy
 from steerwake.core.logs.sheet import LINE
 from steerwake.core.logs.timeline import Timeline
 from steerwake.core.notices import Notice, Notify
@@ -28,24 +41,53 @@ _WHOLE_FILE = None  # in place of one signal's name
 
 def read_table(container: Container, vehicle: Vehicle, notify: Notify) -> Log:
     """The table is long if it has a column of names and one of values, and otherwise wide."""
+    table = _open(container, vehicle, notify)
+    return Log(container.path, container.format, describe(table.mapped), _read(table), notify)
+
+
+def _open(container: Container, vehicle: Vehicle, notify: Notify) -> "_Table":
     name = _first_named(container.names, _NAME_COLUMNS)
     value = _first_named(container.names, _VALUE_COLUMNS)
     unit = _first_named(container.names, _UNIT_COLUMNS)
-    table: _Long | _Wide
+    table: _Table
     if name and value:
         table = _Long(container, vehicle, notify, name, value, unit)
     else:
+        table = _open_wide(container, vehicle, notify)
+    table.mapped = settle_throttle(table.mapped, table.throttle, vehicle, container.where, notify)
+    return table
+
+
+def _open_wide(container: Container, vehicle: Vehicle, notify: Notify) -> "_Wide":
+    """Names the faults of its time and of its signals together."""
+    errors: list[InputError] = []
+    table = None
+    try:
         table = _Wide(container, vehicle, notify)
-    return Log(container.path, container.format, describe(table.mapped), _read(table), notify)
+    except InputError as error:
+        errors.append(error)
+    names = [name for name in container.names if not table or name not in table.timelines]
+    try:
+        mapped = map_signals(names, container.units, vehicle, container.where, notify)
+    except InputError as error:
+        errors.append(error)
+        if table:
+            errors += table.faults_of_time()
+        elif isinstance(error, NoSignalError):
+            errors[-1] = InputError(f"{error}. If it is no table: {FORMATS_READ}")
+    if errors or not table:
+        raise all_at_once(errors, container.where)
+    table.mapped = mapped
+    return table
 
 
 def _first_named(names: list[str], choices: tuple[str, ...]) -> str | None:
     return next((name for name in names if squash(name) in choices), None)
 
 
-def _read(table: "_Long | _Wide") -> Reading:
+def _read(table: "_Table") -> Reading:
     container = table.container
-    summary = yield from counted(_checking_pace(table.rows(), table.timeline))
+    summary = yield from counted(_rows_under_each_header(table))
     if not summary.counts:
         raise InputError(f"{container.path}: has a header and no rows of data")
     if table.remarks:
@@ -54,6 +96,22 @@ def _read(table: "_Long | _Wide") -> Reading:
         fact = f"skipped {skipped} row(s) without numbers, from {first} on"
         table.notify(Notice(container.path, fact))
     return summary
+
+
+def _rows_under_each_header(first: "_Table") -> Iterator[Rows]:
+    """Files that were joined have several headers, and the rows under each follow their own."""
+    yield from _checking_pace(first.rows(), first.timeline)
+    container = first.container
+    while following := container.following():
+        container = following
+        table = _open(container, first.vehicle, first.notify)
+        table.timeline.continue_from(first.timeline)
+        for signal in sorted(table.mapped.keys() - first.mapped.keys()):
+            fact = f"{signal} is not read, as the first header lacks it; split the file to use it"
+            first.notify(Notice(container.where, fact))
+            del table.mapped[signal]
+        yield from _checking_pace(table.rows(), table.timeline)
+        first.remarks |= table.remarks
 
 
 def _checking_pace(chunks: Iterator[Rows], timeline: Timeline) -> Iterator[Rows]:
@@ -65,7 +123,7 @@ def _checking_pace(chunks: Iterator[Rows], timeline: Timeline) -> Iterator[Rows]
         yield rows
 
 
-class _Table:
+class _Table(ABC):
     """What wide and long tables share: a time column, and cells that become numbers."""
 
     mapped: dict[str, list[Part]]
@@ -74,43 +132,55 @@ class _Table:
         self.container, self.vehicle, self.notify = container, vehicle, notify
         self.numbers = Numbers(container.comma_is_likely)
         self.remarks: set[int] = set()  # the lines that were skipped for having no numbers
-        parts = find_parts(
-            "time", container.names, container.units, vehicle, container.path, notify
-        )
+        where = container.where
+        parts = find_parts("time", container.names, container.units, vehicle, where, notify)
         if len(parts) != 1:
             raise InputError(
-                f"{container.path}: has no time column among {container.names[:8]}. Name one "
+                f"{where}: has no time column among {container.names[:8]}. Name one "
                 '"time", or in a vehicle profile write time = { from = "NAME", unit = "s" }'
             )
-        self.timeline = Timeline(parts[0], vehicle, self.numbers, container.path, notify)
+        self.timeline = Timeline(parts[0], vehicle, self.numbers, where, notify)
         self.time = parts[0].name
+        self.timelines = {self.time: self.timeline}
+
+    @abstractmethod
+    def rows(self) -> Iterator[Rows]: ...
+
+    @abstractmethod
+    def throttle(self) -> Iterator[NDArray[np.float64]]:
+        """Its values alone, in chunks."""
 
     def locator(self, chunk: pl.DataFrame, column: str) -> Callable[[int], str]:
         """A function from a row of the chunk to its place in the file, for messages."""
         container = self.container
         return lambda row: f"{container.path}, {container.place} {chunk[LINE][row]}, {column}"
 
-    def _data_rows(self, chunk: pl.DataFrame, values: list[str]) -> pl.DataFrame:
-        """Drops the rows without a number, and notes those that are not empty or units."""
-        is_data = _has_digits(chunk[self.time])
+    def _data_rows(self, chunk: pl.DataFrame, time: str, values: list[str]) -> pl.DataFrame:
+        """Drops the rows without a number, and notes those that are not empty."""
+        is_data = has_digits(chunk[time])
         if is_data.all():
             return chunk
         for name in values:
-            is_data |= _has_digits(chunk[name]) & chunk[name].cast(pl.String).ne_missing(name)
-        words = chunk[self.time].cast(pl.String).str.strip_chars("[]() ")
-        is_remark = ~is_data & ~words.is_in(["", self.container.units.get(self.time, "")])
+            is_data |= has_digits(chunk[name]) & chunk[name].cast(pl.String).ne_missing(name)
+        words = chunk[time].cast(pl.String).str.strip_chars("[]() ")
+        is_remark = ~is_data & ~words.is_in(["", self.container.units.get(time, "")])
         self.remarks.update(chunk.filter(is_remark)[LINE])
         return chunk.filter(is_data)
 
-    def timed(
-        self, values: list[str], labels: list[str]
-    ) -> Iterator[tuple[pl.DataFrame, NDArray[np.int64]]]:
-        """Chunks without their empty rows, remarks and repeated headers, and their times."""
-        for chunk in self.container.chunks(list(dict.fromkeys([self.time, *values, *labels]))):
-            chunk = self._data_rows(chunk, values)
+    def data(self, time: str, values: list[str], labels: list[str]) -> Iterator[pl.DataFrame]:
+        """Chunks without their empty rows, remarks and repeated headers."""
+        for chunk in self.container.chunks(list(dict.fromkeys([time, *values, *labels]))):
+            chunk = self._data_rows(chunk, time, values)
             if len(chunk):
-                self.numbers.learn([chunk[name] for name in (self.time, *values)])
-                yield chunk, self.timeline.read(chunk[self.time], self.locator(chunk, self.time))
+                self.numbers.learn([chunk[name] for name in (time, *values)])
+                yield chunk
+
+    def timed(
+        self, time: str, values: list[str], labels: list[str]
+    ) -> Iterator[tuple[pl.DataFrame, NDArray[np.int64]]]:
+        """The same chunks, with their times."""
+        for chunk in self.data(time, values, labels):
+            yield chunk, self.timelines[time].read(chunk[time], self.locator(chunk, time))
 
     def values(self, chunk: pl.DataFrame, signal: str, column: str = "") -> NDArray[np.float64]:
         """Of the signal's own columns, or of `column` in their place."""
@@ -122,24 +192,63 @@ class _Table:
         return self.vehicle.sources.get(signal, Source()).combine(signal, parts)
 
 
-def _has_digits(cells: pl.Series) -> pl.Series:
-    """Whether each cell holds a number or a time, and not just a word or a remark."""
-    if cells.dtype != pl.String:
-        return cells.is_not_null()
-    return cells.str.contains(r"""^[\s"'+−-]*[.,]?\d|^[^#]*\d:\d\d""").fill_null(False)
-
-
 class _Wide(_Table):
+    """A column for each signal. Where the time column is repeated, each serves those after it."""
+
     def __init__(self, container: Container, vehicle: Vehicle, notify: Notify) -> None:
         super().__init__(container, vehicle, notify)
-        names = [name for name in container.names if name != self.time]
-        self.mapped = map_signals(names, container.units, vehicle, container.path, notify)
+        source = vehicle.sources.get("time", Source())
+        for name in self._differing(repeats_of(self.time, container.names)):
+            own = replace(vehicle, sources={"time": replace(source, names=(name,))})
+            (part,) = find_parts("time", [name], container.units, own, container.where, notify)
+            self.timelines[name] = Timeline(part, vehicle, self.numbers, container.where, notify)
+
+    def _differing(self, times: list[str]) -> list[str]:
+        """These time columns, unless they are all mere copies of the first."""
+        first = next(self.container.chunks([self.time, *times]), None) if times else None
+        if first is None or all(first[name].equals(first[self.time]) for name in times):
+            return []
+        return times
+
+    def _time_of(self, signal: str) -> str:
+        names = self.container.names
+        before = names[: names.index(self.mapped[signal][0].name)]
+        return next((name for name in reversed(before) if name in self.timelines), self.time)
+
+    def _columns(self, signals: list[str]) -> list[str]:
+        return [part.name for signal in signals for part in self.mapped[signal]]
+
+    def faults_of_time(self) -> list[InputError]:
+        """What the first rows show to be wrong with the time, whatever the signals are."""
+        try:
+            for _, times in islice(self.timed(self.time, [], []), 1):
+                rows = empty_rows(np.unique(times))
+                rows["values"] = 0
+                self.timeline.check_pace(rows)
+        except InputError as error:
+            return [error]
+        return []
+
+    def throttle(self) -> Iterator[NDArray[np.float64]]:
+        # The other columns tell what a comma means in this one.
+        time = self._time_of("throttle")
+        signals = [signal for signal in self.mapped if self._time_of(signal) == time]
+        for chunk in self.data(time, self._columns(signals), []):
+            yield self.values(chunk, "throttle")
 
     def rows(self) -> Iterator[Rows]:
-        columns = [part.name for parts in self.mapped.values() for part in parts]
-        for chunk, times in self.timed(columns, []):
+        by_time: dict[str, list[str]] = {}
+        for signal in self.mapped:
+            by_time.setdefault(self._time_of(signal), []).append(signal)
+        streams = [self._rows_of(time, signals) for time, signals in by_time.items()]
+        if len(streams) > 1:
+            return merge_by_time(streams)
+        return streams[0] if streams else self._rows_of(self.time, [])
+
+    def _rows_of(self, time: str, signals: list[str]) -> Iterator[Rows]:
+        for chunk, times in self.timed(time, self._columns(signals), []):
             rows = empty_rows(times)
-            for signal in self.mapped:
+            for signal in signals:
                 put(rows, signal, self.values(chunk, signal))
             yield rows
 
@@ -161,7 +270,7 @@ class _Long(_Table):
         self.spellings: dict[str, str] = {}  # the first of each name, by its folded form
         units, steps_back = self._survey(unit)
         first_units = {key: min(found, default="") for key, found in units.items()}
-        self.mapped = map_signals(list(units), first_units, vehicle, container.path, notify)
+        self.mapped = map_signals(list(units), first_units, vehicle, container.where, notify)
         used = {part.name for parts in self.mapped.values() for part in parts}
         if mixed := [key for key in used if len(units[key]) > 1]:
             raise InputError(
@@ -183,7 +292,7 @@ class _Long(_Table):
             latest[key] = times[-1]
 
         labels = [self.name, unit] if unit else [self.name]
-        for chunk, times in self.timed([self.value], labels):
+        for chunk, times in self.timed(self.time, [self.value], labels):
             follow(_WHOLE_FILE, times)
             unit_cells = tidy(chunk[unit].cast(pl.String)) if unit else None
             survey = pl.DataFrame({"name": self.names(chunk), "time": times, "unit": unit_cells})
@@ -215,8 +324,13 @@ class _Long(_Table):
             return merge_by_time(self.rows_of([signal]) for signal in self.mapped)
         return self.rows_of(list(self.mapped))
 
+    def throttle(self) -> Iterator[NDArray[np.float64]]:
+        name = self.mapped["throttle"][0].name
+        for chunk in self.data(self.time, [self.value], [self.name]):
+            yield self.values(chunk.filter(self.names(chunk) == name), "throttle", self.value)
+
     def rows_of(self, signals: list[str]) -> Iterator[Rows]:
-        for chunk, times in self.timed([self.value], [self.name]):
+        for chunk, times in self.timed(self.time, [self.value], [self.name]):
             rows, names = empty_rows(times), self.names(chunk)
             wanted = np.zeros(len(rows), bool)
             for signal in signals:

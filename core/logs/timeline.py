@@ -18,6 +18,29 @@ from steerwake.core.vehicle.profile import Source, Vehicle, unit_cure
 
 _RECENT_YEARS = (946_684_800, 4_102_444_800)  # 2000 to 2100, in seconds since 1970
 _PLAUSIBLE_STEP = (50, 2_500_000)  # microseconds: 20 kHz, and the longest that a value is held
+_LONGEST_STEP = _PLAUSIBLE_STEP[1] / MICROSECONDS
+
+
+def unit_since_1970(number: float) -> str | None:
+    """The unit finer than seconds in which the number is a recent date, if there is one."""
+    for unit in ("ms", "us", "ns"):
+        if _RECENT_YEARS[0] < number * (unit_factor("time", unit) or 1.0) < _RECENT_YEARS[1]:
+            return unit
+    return None
+
+
+def _skips_each_minute(numbers: NDArray[np.float64]) -> bool:
+    """Whether the numbers go from 91559.9 to 91600.0, as the digits of a time of day do."""
+    if not ((numbers >= 0) & (numbers < 240_000)).all():
+        return False
+    could_be_clock = (numbers % 100 < 60) & (numbers % 10_000 < 6000)
+    new_minute = np.diff(numbers // 100) > 0
+    steps = np.diff(_seconds_of_digits(numbers))[new_minute]
+    return bool(could_be_clock.all() and len(steps) and np.median(steps) <= _LONGEST_STEP)
+
+
+def _seconds_of_digits(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    return numbers // 10_000 * 3600 + numbers // 100 % 100 * 60 + numbers % 100
 
 
 class Timeline:
@@ -34,6 +57,10 @@ class Timeline:
         self.unit_is_stated = bool(part.unit or self.source.unit or self.source.scale != 1)
         self.factor = part.factor if self.unit_is_stated else None
         self._first_of_day: int | None = None
+        # Whether the numbers are hhmmss. None until the first of them have been seen.
+        self._is_digits: bool | None = None
+        if self.source.unit or part.unit == "hhmmss":
+            self._is_digits = not self.source.unit
 
     def read(self, cells: pl.Series, locate: Callable[[int], str]) -> NDArray[np.int64]:
         """The cells as microseconds. `locate` gives a row's place, for a message."""
@@ -49,6 +76,7 @@ class Timeline:
             self.unit_is_stated = True
         else:
             numbers = self.numbers.read(cells, locate).cast(pl.Float64)
+            numbers = self._in_seconds_if_digits(numbers)
             self.factor = self.factor or self._factor_from_size(numbers[0] or 0)
             times = (numbers * (self.factor * MICROSECONDS)).round().cast(pl.Int64, strict=False)
         is_in_range = times.is_between(-MAX_TIME, MAX_TIME).fill_null(False)
@@ -59,9 +87,23 @@ class Timeline:
                 raise InputError(f"{place}: is empty; fill it in")
             cure = unit_cure("time", self.name)
             raise InputError(f"{place}: {cell} is no time, or out of range. {cure}")
-        if cells.dtype == pl.Time or looks_like_clock(cells):
+        if cells.dtype == pl.Time or self._is_digits or looks_like_clock(cells):
             return self._past_midnight(times.to_numpy())
         return times.to_numpy()
+
+    def continue_from(self, earlier: "Timeline") -> None:
+        """For the rows under a later header, so that midnight is passed only once."""
+        self._first_of_day = earlier._first_of_day
+
+    def _in_seconds_if_digits(self, numbers: pl.Series) -> pl.Series:
+        if self._is_digits is None:
+            self._is_digits = self.factor in (None, 1) and _skips_each_minute(numbers.to_numpy())
+            if self._is_digits:
+                self._notify(Notice(self.where, f"{self.name!r} is read as a time of day, hhmmss"))
+        if not self._is_digits:
+            return numbers
+        with np.errstate(invalid="ignore"):  # an infinite time is refused later
+            return pl.Series(_seconds_of_digits(numbers.to_numpy()), nan_to_null=True)
 
     def _past_midnight(self, times: NDArray[np.int64]) -> NDArray[np.int64]:
         """A time of day without a date goes on past 24:00, up to half a day from the first."""
@@ -73,12 +115,10 @@ class Timeline:
 
     def _factor_from_size(self, first: float) -> float:
         """Seconds, unless the numbers only make sense as a finer count since 1970."""
-        for unit in ("ms", "us", "ns"):
-            factor = unit_factor("time", unit) or 1.0
-            if _RECENT_YEARS[0] < first * factor < _RECENT_YEARS[1]:
-                self._notify(Notice(self.where, f"{self.name!r} is read as {unit} since 1970"))
-                return factor
-        return 1.0
+        unit = unit_since_1970(first)
+        if unit:
+            self._notify(Notice(self.where, f"{self.name!r} is read as {unit} since 1970"))
+        return unit_factor("time", unit or "s") or 1.0
 
     def check_pace(self, rows: Rows) -> None:
         """Refuses a clock by which even the busiest signal is implausibly slow or fast."""
@@ -93,7 +133,10 @@ class Timeline:
             raise InputError(f"{subject} runs backwards; sort the rows by time, oldest first")
         share_repeated = (steps == 0).mean()
         if share_repeated > 0.6 and steps.max() > MICROSECONDS // 10:
-            raise InputError(f"{subject} repeats on most rows; save it with fractions of a second")
+            raise InputError(
+                f"{subject} repeats on most rows; save it with fractions of a second, "
+                'or in a vehicle profile name a finer column, as time = { from = "NAME" }'
+            )
         forward = steps[steps > 0]
         usual_step = float(np.median(forward)) if len(forward) else 0.0
         shortest, longest = _PLAUSIBLE_STEP

@@ -60,11 +60,18 @@ typedef struct sw_lines {
     uint64_t count, without_data, events; /* without data are remote and error frames */
     uint64_t unreadable, first_unreadable;
     bool too_many_buses; /* lines of the others count as unreadable */
+    bool deltas;         /* set it if each time counts from the line before, as with candump -td */
+    int64_t sum_of_deltas;
 } sw_lines;
 
 /* Reads whole lines from text[*next], in log or screen form. Returns the number of frames. */
 size_t sw_candump_read(sw_lines *lines, const char *text, size_t length, size_t *next,
                        sw_frame *frames, size_t capacity);
+
+enum { SW_TIMES_TO_JUDGE = 256 };
+
+/* Whether these times of a log's first frames are deltas. SW_TIMES_TO_JUDGE of them are enough. */
+bool sw_times_are_deltas(const int64_t *times, size_t count);
 
 /* ---- Stage: frames to rows ---- */
 

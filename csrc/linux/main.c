@@ -95,6 +95,8 @@ typedef struct session {
     sw_live_clock clock;
     bool has_had_a_frame;
     int64_t last_frame_time;
+    int64_t first_times[SW_TIMES_TO_JUDGE];
+    size_t first_time_count;
     char *json;
     size_t json_size;
 } session;
@@ -129,7 +131,16 @@ static void report(session *run) {
         print_assessment(run, &assessment);
 }
 
+static void refuse_deltas(const session *run) {
+    if (sw_times_are_deltas(run->first_times, run->first_time_count))
+        fail("standard input", "its times are the deltas of candump -td; use candump -L");
+}
+
 static void push_frame(session *run, sw_frame *frame, int64_t arrival) {
+    if (run->first_time_count < SW_TIMES_TO_JUDGE) {
+        run->first_times[run->first_time_count++] = frame->time;
+        if (run->first_time_count == SW_TIMES_TO_JUDGE) refuse_deltas(run);
+    }
     if (!run->replay) {
         /* Times stay on the clock of the first frame, whatever that clock does later. */
         if (!run->has_had_a_frame) sw_live_clock_init(&run->clock, frame->time, arrival);
@@ -173,6 +184,7 @@ static bool input_is_waiting(void) {
 }
 
 static void finish(session *run) {
+    refuse_deltas(run); /* the input may have been too short to judge until now */
     /* The bus may have gone on after our messages stopped. */
     const sw_clock *clock = &sw_monitor_grid(run->monitor)->clock;
     if (clock->started && run->last_frame_time + clock->offset - clock->now > 1000000) {

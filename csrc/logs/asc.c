@@ -1,6 +1,7 @@
 /* Vector's ASC text. Any other line with a time is an event, such as statistics:
  *
  *   0.050000 1 18F0090Bx Rx d 3 32 7E 20               r for a remote frame
+ *   0.050000 1 VDC2 Rx d 3 32 7E 20 ... ID = 418384139x    logged with symbolic names
  *   0.050000 CANFD 1 Rx 12E NAME 1 0 9 12 C7 80 ...    the name is optional
  */
 #include "frame.h"
@@ -27,9 +28,20 @@ static bool read_data(cursor at, int base, int64_t length, sw_frame *frame) {
     return length >= 0;
 }
 
-static line_kind read_classic(sw_lines *lines, int base, cursor at, sw_frame *frame) {
+/* The decimal id in "ID = 256" later on the line, or -1. */
+static int64_t stated_id(cursor at, bool *extended) {
+    for (; *at != '\n'; at++) {
+        if (*at != 'I' || !take_word(&at, "ID")) continue;
+        return take_word(&at, "=") ? take_number(&at, 10, extended) : -1;
+    }
+    return -1;
+}
+
+static line_kind read_classic(sw_lines *lines, sw_asc *asc, cursor at, sw_frame *frame) {
+    int base = asc->base;
     bool extended = false;
     int64_t bus = take_number(&at, 10, NULL);
+    bool may_be_name = !is_digit(*at);
     int64_t id = take_number(&at, base, &extended);
     if (take_word(&at, "ErrorFrame")) return WITHOUT_DATA;
     if (*at == '\n') return UNREADABLE;
@@ -39,10 +51,18 @@ static line_kind read_classic(sw_lines *lines, int base, cursor at, sw_frame *fr
     if (!take_word(&at, "d") && !take_word(&at, "D")) return UNREADABLE;
     int64_t code = take_number(&at, base, NULL);
     if (!read_data(at, base, code < 8 ? code : 8, frame)) return UNREADABLE;
-    return address(lines, bus - 1, id, extended, frame);
+    if (may_be_name) {
+        /* Names such as EEC1 and ACC read as hex too, but as no standard id. */
+        bool is_name = id < 0 || (!extended && id > 0x7FF && id <= 0xFFFFF);
+        int64_t stated = stated_id(at, &extended);
+        if (stated >= 0 || is_name) id = stated;
+        if (id < 0) asc->without_id++;
+    }
+    return address(lines, bus, asc->first_bus, id, extended, frame);
 }
 
-static line_kind read_fd(sw_lines *lines, int base, cursor at, sw_frame *frame) {
+static line_kind read_fd(sw_lines *lines, sw_asc *asc, cursor at, sw_frame *frame) {
+    int base = asc->base;
     bool extended = false;
     int64_t bus = take_number(&at, 10, NULL);
     bool is_frame = take_direction(&at);
@@ -54,7 +74,8 @@ static line_kind read_fd(sw_lines *lines, int base, cursor at, sw_frame *frame) 
         if (take_number(&at, 16, NULL) < 0) return UNREADABLE;
     int64_t length = take_number(&at, 10, NULL);
     if (!read_data(at, base, length, frame)) return UNREADABLE;
-    return address(lines, bus - 1, id, extended, frame);
+    if (id < 0) asc->without_id++;
+    return address(lines, bus, asc->first_bus, id, extended, frame);
 }
 
 static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *frame) {
@@ -69,8 +90,8 @@ static line_kind read_line(sw_lines *lines, void *layout, cursor at, sw_frame *f
     frame->time = time;
     asc->time = time;
     skip_space(&at);
-    return take_word(&at, "CANFD") ? read_fd(lines, asc->base, at, frame)
-                                   : read_classic(lines, asc->base, at, frame);
+    return take_word(&at, "CANFD") ? read_fd(lines, asc, at, frame)
+                                   : read_classic(lines, asc, at, frame);
 }
 
 size_t sw_asc_read(sw_asc *asc, sw_lines *lines, const char *text, size_t length, size_t *next,

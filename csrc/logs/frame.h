@@ -3,15 +3,25 @@
 
 #include "logs.h"
 
-/* Gives the frame its bus, counted from 0, and its id. UNREADABLE if it is no possible frame. */
-static inline line_kind address(sw_lines *lines, int64_t bus, int64_t id, bool extended,
-                                sw_frame *frame) {
-    if (bus < 0 || bus > 255 || id < 0 || id > 0x1FFFFFFF || !is_a_time(frame->time))
-        return UNREADABLE;
-    char name[SW_BUS_NAME];
-    size_t length = sw_numbered_bus_name((uint8_t)bus, name);
+/* Gives the frame its bus and its id. UNREADABLE if it is no possible frame. */
+static inline line_kind address_by_name(sw_lines *lines, cursor bus, size_t length, int64_t id,
+                                        bool extended, sw_frame *frame) {
+    if (id < 0 || id > 0x1FFFFFFF || !is_a_time(frame->time)) return UNREADABLE;
     frame->id = frame_id(id, extended);
-    return find_bus(lines, name, length, &frame->bus) ? DATA : UNREADABLE;
+    return find_bus(lines, bus, length, &frame->bus) ? DATA : UNREADABLE;
+}
+
+/* The same for a numbered bus. `first_bus` is the number that the file gives can0. */
+static inline line_kind address(sw_lines *lines, int64_t bus, int first_bus, int64_t id,
+                                bool extended, sw_frame *frame) {
+    static const char before_the_first[] = "channel0";
+    if (bus < 0 || bus - first_bus > 255) return UNREADABLE;
+    if (bus < first_bus)
+        return address_by_name(lines, before_the_first, sizeof before_the_first - 1, id, extended,
+                               frame);
+    char name[SW_BUS_NAME];
+    size_t length = sw_numbered_bus_name((uint8_t)(bus - first_bus), name);
+    return address_by_name(lines, name, length, id, extended, frame);
 }
 
 static inline bool take_text(cursor *at, const char *wanted) {

@@ -10,24 +10,38 @@
 size_t sw_numbered_bus_name(uint8_t number, char *name);
 
 typedef struct sw_asc {
-    int base;      /* of ids and data */
-    bool relative; /* each time counts from the line before */
-    int64_t time;  /* of the latest line */
+    int base;            /* of ids and data */
+    bool relative;       /* each time counts from the line before */
+    int first_bus;       /* the number that the file gives can0 */
+    int64_t time;        /* of the latest line */
+    uint64_t without_id; /* the unreadable lines that name a message and do not give its id */
 } sw_asc;
 
 size_t sw_asc_read(sw_asc *asc, sw_lines *lines, const char *text, size_t length, size_t *next,
                    sw_frame *frames, size_t capacity);
 
-/* A frame a line, in columns: PEAK's TRC, and SavvyCAN's CSV. */
+/* How a CSV writes the data of a frame. */
+typedef enum sw_data_form {
+    SW_BYTE_CELLS,   /* 32,7E,20 */
+    SW_SPACED_BYTES, /* 32 7E 20, with spaces or other marks between them */
+    SW_HEX_STRING    /* 327E20 */
+} sw_data_form;
+
+/* A frame a line, in columns: PEAK's TRC, and any CSV of frames. */
 typedef struct sw_columns {
-    /* As in TRC's $COLUMNS: O time, T type, B bus, I id, l length or L its code, and last D data.
-     * E says whether the id is extended, as five digits do in TRC. Others are skipped. */
-    char letters[64];
+    /* As in TRC's $COLUMNS: O time, T type, B bus, I id, l length or L its code, and D data.
+     * A CSV may also have b, a bus by name; C, a length or its code; E, whether the id is extended,
+     * which five digits say in TRC; and X, whether the frame is a remote or an error frame.
+     * Others are skipped. */
+    char letters[128];
     char separator; /* a space stands for any run of them */
     uint64_t header_lines;
     int64_t start;                    /* microseconds that are added to every time */
     int64_t whole_unit, decimal_unit; /* microseconds in a time without and with a fraction */
     int first_bus;                    /* the number that the file gives can0 */
+    bool decimal_id, decimal_data;    /* and otherwise hex */
+    sw_data_form data_form;
+    int byte_cells; /* how many columns SW_BYTE_CELLS has */
 } sw_columns;
 
 size_t sw_columns_read(sw_columns *columns, sw_lines *lines, const char *text, size_t length,

@@ -1,4 +1,4 @@
-/* libFuzzer on the parsers of ASC, TRC and SavvyCAN. Each line must be accounted for at most once,
+/* libFuzzer on the parsers of ASC, TRC and CSV. Each line must be accounted for at most once,
  * and each frame must be a possible one. */
 #include <stdlib.h>
 
@@ -17,10 +17,13 @@ static void check(const sw_lines *lines, const sw_frame *frames, size_t count) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data;
     sw_frame frames[FRAMES];
-    sw_asc ascs[] = {{.base = 16}, {.base = 10, .relative = true}};
-    sw_columns tables[] = {{"NOTBIdRLD", ' ', 0, INT64_C(1) << 50, 1000, 1000, 1},
-                           {"OIE-BlD", ',', 0, 0, 1, 1000000, 0},
-                           {"BOIElD", '\t', 1, 0, 1, 1000000, 0}};
+    sw_asc ascs[] = {{.base = 16, .first_bus = 1}, {.base = 10, .relative = true}};
+    sw_columns tables[] = {
+        {"NOTBIdRLD", ' ', 0, INT64_C(1) << 50, 1000, 1000, 1, false, false, SW_BYTE_CELLS, 0},
+        {"OIE-BlD", ',', 0, 0, 1, 1000000, 0, false, false, SW_BYTE_CELLS, 8},
+        {"BOIEXCD", '\t', 1, 0, 1, 1000000, 0, true, true, SW_BYTE_CELLS, 64},
+        {"ObID-C", ',', 0, 0, 1, 1000000, 0, true, true, SW_SPACED_BYTES, 0},
+        {"BIDlO", ';', 0, 0, 1, 1000000, 1, false, false, SW_HEX_STRING, 0}};
     for (size_t i = 0; i < sizeof ascs / sizeof *ascs; i++) {
         sw_lines lines = {0};
         size_t count = sw_asc_read(&ascs[i], &lines, text, size, &(size_t){0}, frames, FRAMES);

@@ -16,8 +16,10 @@ import polars as pl
 from steerwake.core.binding.tables import LEVELS
 from steerwake.core.errors import InputError, notices, suggest
 from steerwake.core.logs.clock import DAY, read_clock
+from steerwake.core.logs.formats import require_text
 from steerwake.core.logs.numbers import Numbers, tidy
 from steerwake.core.logs.sheet import LINE, open_sheet
+from steerwake.core.notices import report
 from steerwake.core.rows import MICROSECONDS
 from steerwake.core.settings import beside
 from steerwake.core.signals import folded, squash, unit_factor
@@ -190,6 +192,7 @@ def _read_cells(path: Path) -> list[dict[str, Any]]:
     """Each row by our column names, with its line, and with its numbers and times read."""
     if not path.is_file():
         raise InputError(f"{path}: no such trip list")
+    require_text(path, "a trip list", report)
     sheet = open_sheet(path, _count_known_columns)
     found = _find_columns(path, sheet.header)
     chunks: list[pl.DataFrame] = []
