@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from steerwake.core.binding.native import check, ffi, lib, text
-from steerwake.core.binding.tables import ANY_BUS, Encoding
+from steerwake.core.binding.tables import ANY_BUS, EXTENDED_ID, Encoding
 from steerwake.core.rows import FRAME, ROW, Frames, Rows
 
 _FRAMES_A_CHUNK = 1 << 15
@@ -134,6 +134,27 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Selection:
+    """As sw_selection, in steerwake.h."""
+
+    field: Field = Field()
+    first: int = 0
+    last: int = 0
+
+
+@dataclass(frozen=True)
+class Codes:
+    """As sw_codes, in steerwake.h."""
+
+    first: int = 0
+    count: int = 0
+
+
+OUTER_SELECTIONS: int = lib.SW_OUTER_SELECTIONS
+NO_VALUE_RANGES: int = lib.SW_NO_VALUE_RANGES
+
+
+@dataclass(frozen=True)
 class Rule:
     """As sw_rule, in steerwake.h, and in its order."""
 
@@ -149,6 +170,14 @@ class Rule:
     encoding: Encoding = Encoding.UNSIGNED
     signal: int = 0
     bus: int = ANY_BUS
+    is_alternative: bool = False
+    sender: int = 0
+    sign: Field = Field()
+    validity: Field = Field()
+    valid_codes: int = 0
+    # C fills up a short array with zeros, but has no empty initialiser.
+    no_value: tuple[Codes, ...] = (Codes(),)
+    outer: tuple[Selection, ...] = (Selection(),)
 
 
 def packed(rules: Sequence[Rule]) -> bytes:
@@ -158,7 +187,7 @@ def packed(rules: Sequence[Rule]) -> bytes:
 
 class Sender(NamedTuple):
     bus: int
-    address: int
+    address: int  # in J1939, or the frame's id where several messages share a name
 
 
 class RuleAccount(NamedTuple):
@@ -169,10 +198,6 @@ class RuleAccount(NamedTuple):
     from_others: int
     sender: Sender | None
     other_sender: Sender | None
-
-
-def _sender(code: int) -> Sender | None:
-    return None if code == _NO_SENDER else Sender(*divmod(code, 256))
 
 
 class Decoder:
@@ -195,8 +220,17 @@ class Decoder:
                 state.too_short,
                 state.not_data,
                 state.from_others,
-                _sender(state.sender),
-                _sender(state.other_sender),
+                self._sender(rule, state.sender),
+                self._sender(rule, state.other_sender),
             )
-            for state in self._decoder.states[0 : len(self._rules)]
+            for rule, state in zip(self._rules, self._decoder.states, strict=False)
         ]
+
+    def _sender(self, rule: Any, code: int) -> Sender | None:
+        if code == _NO_SENDER:
+            return None
+        bus, address = divmod(code, 256)
+        if rule.sender:
+            ids = {each.sender: each.id for each in self._rules if each.signal == rule.signal}
+            address = ids[address] & ~EXTENDED_ID
+        return Sender(bus, address)

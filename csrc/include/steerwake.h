@@ -87,6 +87,18 @@ typedef struct sw_field {
     bool big_endian;
 } sw_field;
 
+/* A multiplexer, and the first and last of its values that select a rule. 0 bits for none. */
+typedef struct sw_selection {
+    sw_field field;
+    uint32_t first, last;
+} sw_selection;
+
+typedef struct sw_codes {
+    uint32_t first, count;
+} sw_codes;
+
+enum { SW_OUTER_SELECTIONS = 2, SW_NO_VALUE_RANGES = 3 };
+
 /* One row of a decode table. Rules for the same signal are summed, and the signal is sampled
  * whenever the first of them matches. */
 typedef struct sw_rule {
@@ -100,6 +112,14 @@ typedef struct sw_rule {
     uint8_t encoding;  /* sw_encoding */
     uint8_t signal;    /* sw_signal */
     uint8_t bus;
+    /* Each of the rest is off when it is zero. */
+    uint8_t is_alternative; /* not summed: other frames that carry the part of the rule before */
+    uint8_t sender;         /* tells senders apart, in place of the id's low byte */
+    sw_field sign;          /* the value is negated where this is not zero */
+    sw_field validity;      /* a flag that says whether the value is data */
+    uint32_t valid_codes;   /* bit n says that the flag's code n means that it is */
+    sw_codes no_value[SW_NO_VALUE_RANGES];   /* codes that are not data, read as unsigned */
+    sw_selection outer[SW_OUTER_SELECTIONS]; /* the multiplexers that select the selector */
 } sw_rule;
 
 /* ---- Model (docs/swb-format.md) ---- */

@@ -44,6 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int i = 0; i < RULES; i++) {
         rules[i].field.big_endian = data[i] & 1;
         rules[i].selector.big_endian = data[i] & 2;
+        rules[i].sign.big_endian = data[i] & 4;
+        rules[i].validity.big_endian = data[i] & 8;
+        rules[i].outer[0].field.big_endian = data[i] & 16;
+        rules[i].outer[1].field.big_endian = data[i] & 32;
     }
 
     sw_frame frames[FRAMES];
