@@ -1,3 +1,5 @@
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +26,39 @@ _MOST_STUCK_LINES = 10  # for each signal
 
 
 @click.command()
-@click.argument("log", type=options.PATH)
+@click.argument("logs", metavar="LOG|FOLDER...", type=options.PATH, nargs=-1, required=True)
 @options.vehicle
 @click.option(
     "--dbc",
     type=options.PATH,
     multiple=True,
-    help="Draft a profile from this DBC. Repeat it for several.",
+    metavar="FILE|FOLDER",
+    help="Draft a profile from this DBC, or from the one in this folder that fits. Repeatable.",
 )
 @click.option("-o", "--output", type=options.PATH, help="Write the drafted profile here.")
 @click.option("--plot", type=options.PATH, help="Draw the signals into this .png, .svg or .pdf.")
 @options.as_json
 def command(
+    logs: tuple[Path, ...],
+    vehicle: str | None,
+    dbc: tuple[Path, ...],
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Say what a log holds, and check its signs and units. Many logs are summed up by vehicle."""
+    if (dbc and vehicle) or (output and not dbc):
+        raise InputError("give --vehicle to use a profile, or --dbc (and -o) to draft one")
+    import_can_without_mf4()
+    if len(logs) == 1 and not logs[0].is_dir():
+        _inspect_one(logs[0], vehicle, dbc, output, plot, as_json)
+    elif output or plot:
+        raise InputError("-o and --plot take one log; name a log of real driving")
+    else:
+        _inspect_many(logs, vehicle, dbc, as_json)
+
+
+def _inspect_one(
     log: Path,
     vehicle: str | None,
     dbc: tuple[Path, ...],
@@ -43,16 +66,10 @@ def command(
     plot: Path | None,
     as_json: bool,
 ) -> None:
-    """Say what a log holds, and check its signs and units."""
-    import json
-
     from steerwake.core.outputs import Outputs
-    from steerwake.core.vehicle.inspection import inspect, survey_frames, with_signs_mended
+    from steerwake.core.vehicle.inspection import inspect, refuse_one_sided, survey_frames
     from steerwake.core.vehicle.profile import load_vehicle
 
-    if (dbc and vehicle) or (output and not dbc):
-        raise InputError("give --vehicle to use a profile, or --dbc (and -o) to draft one")
-    import_can_without_mf4()
     if output:
         outputs = Outputs(output.parent, "inspect")
         outputs.claim(output)
@@ -66,21 +83,21 @@ def command(
     profile = load_vehicle(vehicle)
     if dbc:
         from steerwake.core.vehicle.draft import draft_vehicle
-        from steerwake.core.vehicle.profile_text import profile_text
+        from steerwake.core.vehicle.profile_text import as_comments
 
-        profile = draft_vehicle(log, dbc)
+        draft = draft_vehicle(log, dbc)
+        profile = draft.to_inspect
     inspection = inspect(log, profile)
     report = inspection.report
-    lines = _lines(report, drafted=bool(dbc))
+    lines = _lines(report)
     if dbc:
-        mended = with_signs_mended(profile, inspection)
-        report["profile"] = profile_text(mended, output.parent if output else None)
+        report |= draft.report(output.parent if output else None)
+        lines += [*draft.notes, *draft.questions]
         if output:
             outputs.write(output, report["profile"].encode())
             lines.append(f"\nThe drafted profile is {output}.")
         else:  # as comments, so that all of it can be saved as the profile
-            comments = [f"# {line}".rstrip() for line in "\n".join(lines).splitlines()]
-            lines = [*comments, "", report["profile"]]
+            lines = [*as_comments(lines), "", report["profile"]]
     if plot:
         panels = {
             f"{signal}  {report['signals'][signal]['unit']}": values
@@ -88,6 +105,28 @@ def command(
         }
         picture.draw(inspection.seconds, panels)
     click.echo(json.dumps(report) if as_json else "\n".join(lines))
+    refuse_one_sided(report)
+
+
+def _inspect_many(
+    paths: tuple[Path, ...], vehicle: str | None, dbc: tuple[Path, ...], as_json: bool
+) -> None:
+    from steerwake.core.vehicle.overview import overview
+    from steerwake.core.vehicle.profile import load_vehicle
+
+    rows = overview(paths, load_vehicle(vehicle), dbc)
+    if as_json:
+        click.echo(json.dumps({"vehicles": [asdict(row) for row in rows]}))
+        return
+    width = max(len("vehicle"), *(len(row.vehicle) for row in rows))
+    click.echo(f"{'vehicle':<{width}}  logs  unread   hours  can be monitored  signals (Hz)")
+    for row in rows:
+        rates = ", ".join(f"{signal} {_cell(rate)}" for signal, rate in row.rates.items())
+        missing = f"; missing: {', '.join(row.missing)}" if row.missing else ""
+        click.echo(
+            f"{row.vehicle:<{width}}{row.logs:>6}{row.unread:>8}{row.hours:>8.2f}"
+            f"{row.monitorable_hours:>18.2f}  {rates or 'none'}{missing}"
+        )
 
 
 def _counts(report: dict[str, Any]) -> str:
@@ -109,7 +148,7 @@ def _frame_lines(survey: dict[str, Any]) -> list[str]:
     ]
 
 
-def _lines(report: dict[str, Any], drafted: bool) -> list[str]:
+def _lines(report: dict[str, Any]) -> list[str]:
     return [
         f"{report['log']}: {report['format']}, {report['seconds']:g} s; {_counts(report)}",
         "",
@@ -118,7 +157,7 @@ def _lines(report: dict[str, Any], drafted: bool) -> list[str]:
         f"Missing: {', '.join(report['missing']) or 'nothing'}.",
         *_signal_remarks(report["signals"]),
         *map(_check_line, report["checks"]),
-        *_inversion_lines(report, drafted),
+        *_inversion_lines(report),
         *report["notices"],
     ]
 
@@ -158,10 +197,8 @@ def _check_line(check: dict[str, Any]) -> str:
     return line
 
 
-def _inversion_lines(report: dict[str, Any], drafted: bool) -> list[str]:
-    cure = (
-        "the draft has invert = true" if drafted else "turn its invert on, or off, in the profile"
-    )
+def _inversion_lines(report: dict[str, Any]) -> list[str]:
+    cure = "turn its invert on, or off, in the profile"
     return [
         f"{signal} ({report['signals'][signal]['source']}) is inverted: {cure}."
         for signal in report["inverted"]

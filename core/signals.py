@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from steerwake.core.binding.tables import SIGNAL_ROWS
 
@@ -26,8 +27,6 @@ class Facts:
     # The smallest excursion: about a sensor's resolution, and no multiple of a usual one, so that
     # no movement ties with it.
     smallest_move: float = 0.0
-    # A pattern for its "message.signal" in a DBC, without letter case and punctuation.
-    in_a_dbc: str | None = None
     is_usual: bool = True  # most vehicles have it, so its absence is worth a word
 
 
@@ -35,9 +34,10 @@ _GRAVITY = 9.80665
 _DEGREES = math.degrees(1)
 _ACCELERATION = {
     "m/s^2 mps2 m/s/s m/ss ms-2 ms2 m/sec2": 1.0,
-    "g": _GRAVITY,
+    "g g-force force_of_gravity ForceOfGravi": _GRAVITY,
     "mg": _GRAVITY / 1000,
     "ft/s^2": 0.3048,
+    "%g PerCentOfForceOfGravi": _GRAVITY / 100,
 }
 
 FACTS = {
@@ -48,7 +48,6 @@ FACTS = {
         "steered_angle steering_ang",
         units={"deg ° o degree degrees grad": 1.0, "rad radian radians": _DEGREES},
         smallest_move=0.131,
-        in_a_dbc=r"(steer|lenk|sas|swa).*(ang|winkel)[^.]*$|\.swa",
     ),
     "speed": Facts(
         aliases="vehicle_speed veh_speed velocity car_speed gps_speed wheel_based_vehicle_speed "
@@ -56,13 +55,12 @@ FACTS = {
         rarer_aliases="vehicle_speed_sensor vehicle_velocity v_ego v_car obd_speed speed_obd "
         "ground_speed fahrzeuggeschwindigkeit speed_gps",
         units={
-            "km/h kph kmph km/hr": 1.0,
+            "km/h kph kmph km/hr km/hora": 1.0,
             "mph mi/h": 1.609344,
             "m/s mps m/sec ms-1": 3.6,
             "kn kt knots": 1.852,
         },
         smallest_move=0.131,
-        in_a_dbc=r"\..*(speed|spd|veloc|geschw)",
     ),
     "throttle": Facts(
         aliases="throttle_position throttle_pos throttle_pedal accelerator accelerator_pedal gas "
@@ -72,9 +70,8 @@ FACTS = {
         "acc_pedal pedal_pos "
         "relative_accelerator_pedal_position accelerator_pedal_position_d fahrpedal "
         "throttle_position_signal relative_throttle_position absolute_throttle_position",
-        units={"% percent pct perc": 1.0, "fraction ratio 0-1": 100.0},
+        units={"% percent pct perc prozent": 1.0, "fraction ratio 0-1": 100.0},
         smallest_move=0.37,
-        in_a_dbc=r"\..*(gas|throttle|acc.*ped|pedal)",
     ),
     "accel_long": Facts(
         aliases="ax accel_x acc_x acceleration_x long_accel long_acc acc_long accel_longitudinal "
@@ -83,7 +80,6 @@ FACTS = {
         "longitudinal_g long_g g_long inline_acc längsbeschleunigung",
         units=_ACCELERATION,
         smallest_move=0.0263,
-        in_a_dbc=r"\..*(acc.*(x$|lon)|lon.*acc)|\.ax$",
     ),
     "accel_lat": Facts(
         aliases="ay accel_y acc_y acceleration_y lat_accel lat_acc acc_lat accel_lateral "
@@ -92,7 +88,6 @@ FACTS = {
         "querbeschleunigung",
         units=_ACCELERATION,
         smallest_move=0.0263,
-        in_a_dbc=r"\..*(acc.*(y$|lat)|lat.*acc)|\.ay$",
     ),
     "yaw_rate": Facts(
         aliases="yaw_velocity yaw_speed gyro_z gierrate",
@@ -102,20 +97,16 @@ FACTS = {
             "rad/s radps rad/sec radians/s": _DEGREES,
         },
         smallest_move=0.0657,
-        in_a_dbc=r"\..*(yaw|gier)",
     ),
     "brake": Facts(
         aliases="brake_pressed brake_switch brake_pedal brake_on braking",
-        in_a_dbc=r"\.(.*brake(pedal)?(pressed|switch|on|applied)|driverbraking)$",
     ),
     "turn_signal": Facts(aliases="turn_signals blinker blinkers indicator turn_indicator"),
     "lane_assist": Facts(
         aliases="lka lkas lka_active lkas_active lane_keeping lane_keep_assist steer_request",
-        in_a_dbc=r"\.(steerrequest|lkas?(active|request)|lanekeep.*active)$",
     ),
     "cruise": Facts(
         aliases="cruise_control cruise_active cruise_control_active acc_active",
-        in_a_dbc=r"\.cruise(control)?active$",
     ),
     "lane_offset": Facts(
         units={"m metre metres meter meters": 1.0, "cm": 0.01, "mm": 0.001, "ft feet": 0.3048},
@@ -159,8 +150,27 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded(name))
 
 
+# The words of a spelled-out unit, and their symbols. Volkswagen's files cut each word short.
+_UNIT_WORDS = {
+    r"^unit(?=.)": "",
+    r"kilomet(er|re)s?": "km",
+    r"met(er|re)s?": "m",
+    r"miles?": "mi",
+    r"feet|foot": "ft",
+    r"hours?|hrs?|std|stunde": "h",
+    r"(?<=.)(second?s?|sekunde|se[ck]s?)": "s",
+    r"squared?s$|ssquar(ed?)?$": "s2",
+    r"radians?": "rad",
+    r"°?(degr[eé]e?s?|grad)(ofarc)?": "deg",
+}
+
+
+@lru_cache(maxsize=1024)
 def _squash_unit(unit: str) -> str:
-    return re.sub(r"[\s_^*·./()\[\]]|per(?!c)", "", folded(unit))
+    text = re.sub(r"[\s_^*·.()\[\]]", "", folded(unit))
+    for word, symbol in _UNIT_WORDS.items():
+        text = re.sub(word, symbol, text)
+    return re.sub(r"/|per(?!c)", "", text)
 
 
 def _factors(units: Units) -> dict[str, float]:

@@ -118,15 +118,13 @@ def test_the_rav4_draft(cli, rav4, shared, tmp_path):
         )
 
 
-def test_a_drafted_profile_reads_back_and_says_what_is_a_guess(tmp_path):
+def test_a_drafted_profile_reads_back(tmp_path):
     sources = {
-        "steering_angle": Source(("A.ANGLE", "A.FRACTION"), bus="can0"),
+        "steering_angle": Source(("A.ANGLE", "A.FRACTION"), bus="can0", sign="A.S", sender=256),
         "speed": Source(('B."SPEED"',), bus="can0"),
         "accel_long": Source(("C.X",), "m/s²", scale=-1, bus="can1"),
     }
     drafted = Vehicle(tmp_path / "p.toml", (tmp_path / "ä b.dbc",), True, sources)
-    text = profile_text(drafted, tmp_path)
+    text = profile_text(drafted, tmp_path, ["a\nthrottle = 1\r\0"])
     drafted.path.write_text(text, "utf-8")
     assert load_vehicle(drafted.path) == drafted
-    (guessed,) = [line for line in text.splitlines() if "# the unit is a guess" in line]
-    assert guessed.startswith("accel_long = ")

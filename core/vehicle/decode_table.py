@@ -17,5 +17,6 @@ class DecodeTable:
         """The DBC signals that each of our signals comes from, joined by plus signs."""
         parts: dict[str, list[str]] = {}
         for rule, name in zip(self.rules, self.names, strict=True):
-            parts.setdefault(SIGNALS[rule.signal], []).append(name)
+            if not rule.is_alternative:
+                parts.setdefault(SIGNALS[rule.signal], []).append(name)
         return {signal: " + ".join(names) for signal, names in parts.items()}

@@ -1,173 +1,168 @@
-"""Drafts a vehicle profile from DBC files and a log: names and units suggest, the data decides."""
+"""Drafts a vehicle profile from DBC files and a log: names and units suggest, the log decides."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from steerwake.core.binding.decoding import Decoder
-from steerwake.core.binding.tables import MAX_PAYLOAD
+from steerwake.core.binding.tables import EXTENDED_ID
 from steerwake.core.errors import InputError
-from steerwake.core.logs import open_frames
-from steerwake.core.logs.columns import usual_signal
-from steerwake.core.rows import FRAME, Frames
-from steerwake.core.signals import (
-    ANALOG,
-    FACTS,
-    LARGEST,
-    SIGNALS,
-    recognise,
-    squash,
-    unit_factor,
-    units_of,
-)
-from steerwake.core.vehicle.dbc import DbcSignal, decode_table, identifier, read_dbc
-from steerwake.core.vehicle.profile import Source, Vehicle
+from steerwake.core.signals import ANALOG, SIGNALS
+from steerwake.core.vehicle.candidates import find_candidates
+from steerwake.core.vehicle.catalogue import Catalogue
+from steerwake.core.vehicle.choice import Choices, choose
+from steerwake.core.vehicle.dbc_folder import Fit, dbc_files, rank
+from steerwake.core.vehicle.excerpt import Excerpt, excerpts
+from steerwake.core.vehicle.profile import Vehicle
+from steerwake.core.vehicle.profile_text import main_bus_of, profile_text, source_line
 
-_MOST_FRAMES = 1_000_000
-# What a controller asks for, or a display shows, is not what the vehicle does.
-_NOT_MEASURED = (
-    "cmd|command|req|target|desired|setspeed|limit|offset|fraction|"
-    "lead|ipas|hud|cruise|brake|engine|roadsign"
-)
-# In our units. Nine samples in ten must be no larger.
-
-
-class _Merit(NamedTuple):
-    """How well a DBC signal suits. Each field counts only where those above it are equal."""
-
-    frames_are_long_enough: bool  # an id can mean something else on another bus
-    unit_is_known: bool
-    varies: bool
-    has_usual_name: bool
-    log2_of_samples: int  # rounded, so that a few more samples do not decide
-    distinct_values: int
+_MOST_EXCERPTS = 12  # that are searched for some driving
+_FILES_TO_TRY = 8
+_SURE_SHARE = 0.6  # other makes use the same ids too, but not so many of them
+_MOST_DEFECTS_TOLD = 5
+_ESSENTIAL = {"speed", "steering_angle"}
 
 
 @dataclass(frozen=True)
-class _Candidate:
-    source: Source
-    merit: _Merit
+class Draft:
+    dbc: tuple[Path, ...]
+    j1939: bool
+    choices: Choices
+    file_notes: tuple[str, ...]  # about the DBC files
+    matches: int  # messages that the log carries
+
+    @property
+    def vehicle(self) -> Vehicle:
+        return Vehicle(dbc=self.dbc, j1939=self.j1939, sources=self.choices.sources)
+
+    @property
+    def to_inspect(self) -> Vehicle:
+        """Has the sources that stood at zero too, as their unit does not matter to a report."""
+        return replace(self.vehicle, sources=self.choices.sources | self.choices.at_zero)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.file_notes, *self.choices.notes]
+
+    @property
+    def questions(self) -> list[str]:
+        """For each signal that was left open, the profile lines to choose from."""
+        lines, main_bus = [], main_bus_of(self.vehicle)
+        for signal, options in self.choices.open.items():
+            lines.append(f"{signal} is not drafted. If one of these is right, put it in [signals]:")
+            lines += [
+                f"  {source_line(signal, option.source, main_bus)}  # {option.doubt}"
+                for option in options
+            ]
+        return lines
+
+    def report(self, folder: Path | None) -> dict[str, Any]:
+        """As inspect --json prints it. The profile's paths are relative to `folder`."""
+        candidates = {
+            signal: [{"from": each.source.names, "doubt": each.doubt} for each in options]
+            for signal, options in self.choices.open.items()
+        }
+        return {
+            "profile": profile_text(self.vehicle, folder, self.questions),
+            "draft_notes": self.notes,
+            "candidates": candidates,
+        }
+
+    @property
+    def merit(self) -> tuple[int, ...]:
+        found = set(self.choices.sources)
+        analog = found & set(ANALOG)
+        return len(found & _ESSENTIAL), len(self.choices.confirmed), len(analog), self.matches > 0
 
 
-def _sample(log: Path) -> tuple[Frames, list[str]]:
-    """The log's first frames, and the names of their buses."""
-    opened = open_frames(log)
-    if not opened:
-        raise InputError(f"{log}: is already decoded, so it needs no DBC; leave out --dbc")
-    source, chunks = opened
-    kept = [np.empty(0, FRAME)]
-    for frames in chunks:
-        kept.append(frames)
-        if sum(map(len, kept)) > _MOST_FRAMES:
+def draft_vehicle(log: Path, dbc: tuple[Path, ...]) -> Draft:
+    """From the first part of the log in which the vehicle drives. `dbc` has files and folders."""
+    named = tuple(path for path in dbc if not path.is_dir())
+    in_folders = [file for path in dbc if path.is_dir() for file in dbc_files(path)]
+    drafts = []
+    for excerpt in islice(excerpts(log), _MOST_EXCERPTS):
+        drafts.append(_from_folders(excerpt, named, in_folders) or _from_files(excerpt, named))
+        if drafts[-1].choices.is_driving and _ESSENTIAL & drafts[-1].choices.confirmed:
             break
-    return np.concatenate(kept, dtype=FRAME), source.buses
-
-
-def _source_for(signal: str, entry: DbcSignal, catalogue: list[DbcSignal]) -> Source | None:
-    """The entry as a source of the signal, if its name and unit allow that."""
-    name = f"{squash(entry.message.name)}.{squash(entry.signal.name)}"
-    pattern = FACTS[signal].in_a_dbc
-    if not (pattern and re.search(pattern, name)):
-        return None
-    if signal not in ANALOG:
-        most_bits = 2 if entry.j1939 else 1  # J1939 adds codes for "error" and "not available"
-        return Source((entry.name,)) if entry.signal.length <= most_bits else None
-    is_standard_j1939 = entry.j1939 and recognise(entry.signal.name)
-    if re.search(_NOT_MEASURED, name) and not is_standard_j1939:
-        return None
-
-    names = [entry.name]
-    if signal == "steering_angle" and (fraction := _fraction_beside(entry, catalogue)):
-        names.append(fraction.name)
-    unit = entry.signal.unit or ""
-    if unit_factor(signal, unit):
-        return Source(tuple(names))
-    if any(unit_factor(other, unit) for other in ANALOG):
-        return None  # another quantity, such as a steering rate
-    return Source(tuple(names), unit=units_of(signal)[0])
-
-
-def _fraction_beside(entry: DbcSignal, catalogue: list[DbcSignal]) -> DbcSignal | None:
-    """Some vehicles send the fine part of an angle as a second signal of its message."""
-    for other in catalogue:
-        if other.message is entry.message and "fraction" in other.signal.name.lower():
-            return other
-    return None
-
-
-def _merit(
-    signal: str, source: Source, entry: DbcSignal, frames: Frames, catalogue: list[DbcSignal]
-) -> _Merit | None:
-    """None if the frames give no plausible values of the signal."""
-    try:
-        table = decode_table(Vehicle(sources={signal: source}), catalogue)
-    except InputError:
-        return None
-    values = Decoder(table.rules).decode(frames)["values"][:, SIGNALS.index(signal)]
-    if not len(values) or np.percentile(np.abs(values), 90) > LARGEST[signal]:
-        return None
-    full_length = min(entry.message.length, MAX_PAYLOAD)
-    return _Merit(
-        frames_are_long_enough=bool(np.median(frames["length"]) >= full_length),
-        unit_is_known=source.unit is None,
-        varies=bool(np.ptp(values) > 0),
-        has_usual_name=usual_signal(entry.signal.name) == signal,
-        log2_of_samples=round(np.log2(len(values))),
-        distinct_values=len(np.unique(values)),
-    )
-
-
-def draft_vehicle(log: Path, dbc: tuple[Path, ...]) -> Vehicle:
-    """A profile with the best source of each signal that the log's frames carry."""
-    frames, buses = _sample(log)
-    # Not every J1939 DBC says that it is one.
-    drafts = [
-        Vehicle(dbc=dbc, j1939=j1939, sources=_best_sources(read_dbc(dbc, j1939), frames, buses))
-        for j1939 in (False, True)
-    ]
-    best = max(drafts, key=lambda draft: len(draft.sources))
-    if not any(signal in ANALOG for signal in best.sources):
-        raise InputError(
-            f"{log}: no frame matches a driving signal in the DBC; check that it is this vehicle's"
-        )
+    best = max(drafts, key=lambda draft: (draft.choices.is_driving, draft.merit))
+    if not any(signal in ANALOG for signal in best.choices.sources):
+        raise InputError(_refusal(log, dbc, best))
     return best
 
 
-def _candidates(
-    signal: str, catalogue: list[DbcSignal], frames: Frames, buses: list[str]
-) -> Iterator[_Candidate]:
-    """Each DBC signal that could be this signal, once for each bus that carries it."""
-    for entry in catalogue:
-        source = _source_for(signal, entry, catalogue)
-        if source is None:
-            continue
-        frame_id, mask = identifier(entry)
-        of_message = frames[(frames["id"] & mask) == (frame_id & mask)]
-        for bus in np.unique(of_message["bus"]):
-            on_bus = of_message[of_message["bus"] == bus]
-            merit = _merit(signal, source, entry, on_bus, catalogue)
-            if merit is not None:
-                yield _Candidate(replace(source, bus=buses[bus]), merit)
+def _refusal(log: Path, dbc: tuple[Path, ...], draft: Draft) -> str:
+    files = ", ".join(map(str, dbc))
+    if not draft.matches:
+        lines = [f"{log}: no frame has an id that {files} defines; check that it is this vehicle's"]
+    elif not draft.questions:
+        lines = [
+            f"{log}: no frame matches a driving signal in {files}; "
+            "check that the log is of the vehicle's chassis or powertrain bus"
+        ]
+    else:
+        lines = [
+            f"{log}: no signal of {files} is sure enough to draft; give a log with a minute or "
+            "more of driving with bends, or write the profile by hand"
+        ]
+    return "\n".join([*lines, *draft.file_notes, *draft.questions])
 
 
-def _best_sources(
-    catalogue: list[DbcSignal], frames: Frames, buses: list[str]
-) -> dict[str, Source]:
-    """Prefers the bus that carries the most signals, and then goes by merit."""
-    found: dict[str, list[_Candidate]] = {}
-    signals_on_bus: Counter[str | None] = Counter()
-    for signal in SIGNALS:
-        if candidates := list(_candidates(signal, catalogue, frames, buses)):
-            found[signal] = candidates
-            signals_on_bus.update({candidate.source.bus for candidate in candidates})
-    main_bus = max(buses, key=lambda bus: signals_on_bus[bus], default="")
+def _from_files(excerpt: Excerpt, files: tuple[Path, ...]) -> Draft:
+    plain = _draft(excerpt, files, j1939=False)
+    has_extended_ids = any(each & EXTENDED_ID for ids in excerpt.lengths.values() for each in ids)
+    if not has_extended_ids:
+        return plain
+    # Not every J1939 DBC says that it is one.
+    as_j1939 = _draft(excerpt, files, j1939=True)
+    return max(plain, as_j1939, key=lambda draft: (draft.merit, len(draft.choices.sources)))
 
-    def rank(candidate: _Candidate) -> tuple[bool, _Merit]:
-        return candidate.source.bus == main_bus, candidate.merit
 
-    return {signal: max(candidates, key=rank).source for signal, candidates in found.items()}
+def _draft(excerpt: Excerpt, files: tuple[Path, ...], j1939: bool) -> Draft:
+    catalogue = Catalogue(files, j1939)
+
+    def is_carried(frame_id: int, as_j1939: bool) -> bool:
+        return any(excerpt.ids_of(frame_id, as_j1939, bus) for bus in excerpt.lengths)
+
+    likely = [text for text in catalogue.messages if is_carried(text.frame_id, as_j1939=True)]
+    # Their namesakes too, as a later file's signal takes the place of an earlier one's.
+    likely_names = {text.name for text in likely}
+    entries = catalogue.signals(text for text in catalogue.messages if text.name in likely_names)
+    counts = Counter(entry.name for entry in entries if not entry.j1939)
+    shared_names = {name for name, count in counts.items() if count > 1}
+    carried = [entry for entry in entries if is_carried(entry.message.frame_id, entry.j1939)]
+    choices = choose(
+        {
+            signal: list(find_candidates(signal, carried, excerpt, shared_names))
+            for signal in SIGNALS
+        }
+    )
+    defects = tuple(catalogue.defects_in(likely)[:_MOST_DEFECTS_TOLD])
+    return Draft(files, j1939, choices, defects, len({entry.message for entry in carried}))
+
+
+def _from_folders(excerpt: Excerpt, named: tuple[Path, ...], files: list[Path]) -> Draft | None:
+    """Ids narrow the files down, and the signals that each gives decide."""
+    fits = rank(files, excerpt)[:_FILES_TO_TRY]
+    if not fits:
+        return None
+    drafts = {fit: _from_files(excerpt, (fit.path, *named)) for fit in fits}
+    believed = [fit for fit in fits if fit.share >= _SURE_SHARE or drafts[fit].choices.confirmed]
+    if not believed:
+        note = f"No DBC fits surely. To try one, give it with --dbc: {_listed(fits)}."
+        return replace(_from_files(excerpt, named), file_notes=(note,), matches=len(fits[0].ids))
+    first = max(believed, key=lambda fit: drafts[fit].merit)
+    used, best = [first], drafts[first]
+    for fit in believed:  # a vehicle's messages may be spread over several files
+        if all(fit.ids.isdisjoint(each.ids) for each in used):
+            joined = _from_files(excerpt, (fit.path, *best.dbc))
+            if joined.merit > best.merit:
+                used, best = [*used, fit], joined
+    notes = [f"The DBC that fits best: {_listed(used)}."]
+    if others := [fit for fit in fits if fit not in used]:
+        notes.append(f"Also tried: {_listed(others)}.")
+    return replace(best, file_notes=(*notes, *best.file_notes))
+
+
+def _listed(fits: list[Fit]) -> str:
+    return ", ".join(f"{fit.path} ({len(fit.ids)} ids)" for fit in fits[:3])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from steerwake.core.binding.image import Image, pack_image
 from steerwake.core.binding.monitor import CoreMonitor
 from steerwake.core.binding.tables import EXTENDED_ID, PAPER_FEATURES
+from steerwake.core.errors import InputError
 from steerwake.core.grid import resample
 from steerwake.core.logs import open_frames, open_log
 from steerwake.core.notices import Notice
@@ -147,18 +148,20 @@ def inspect(path: Path, vehicle: Vehicle) -> Inspection:
         "missing": missing,
         "checks": [asdict(check) for check in checks],
         "inverted": physics.inverted_signals(checks),
+        "never_negative": physics.one_sided_signals(grid),
         "notices": [str(notice) for notice in notices],
     }
     return Inspection(report, seconds, grid)
 
 
-def with_signs_mended(vehicle: Vehicle, inspection: Inspection) -> Vehicle:
-    """The profile with the sign changed of each signal that was found to be inverted."""
-    sources = dict(vehicle.sources)
-    for signal, source in vehicle.sources.items():
-        if signal in inspection.report["inverted"]:
-            sources[signal] = replace(source, scale=-source.scale)
-    return replace(vehicle, sources=sources)
+def refuse_one_sided(report: dict[str, Any]) -> None:
+    """Raises InputError if a signal has lost its sign, as the monitor would misjudge all of it."""
+    for signal in report["never_negative"]:
+        raise InputError(
+            f"{report['log']}: {signal} ({report['signals'][signal]['source']}) is never negative, "
+            "or never positive, so left and right are the same. For CAN frames, name its sign bit "
+            'in the vehicle profile, as sign = "MESSAGE.SIGNAL"; for a table, export its sign too'
+        )
 
 
 def survey_frames(path: Path) -> dict[str, Any] | None:

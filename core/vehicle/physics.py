@@ -1,7 +1,7 @@
 """Cross-checks between signals, which catch a wrong sign or unit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,17 @@ from steerwake.core.signals import unit_factor, units_of
 
 Series = NDArray[np.float64]
 RATE = 10
+TWO_SIDED = ("steering_angle", "yaw_rate")  # on any road, each is negative at times
 _SMOOTHING = RATE  # samples
 _FEWEST_SAMPLES = 20 * RATE
 _MOVING = 2.0  # m/s, and low enough for a speed in the wrong unit
 _CLEAR_SIGN, _CLEAR_SIZE = 0.4, 0.7  # correlations
+_LEAST_SWING = {"steering_angle": 4.0, "yaw_rate": 1.5}  # for one side alone to be telling
+_FEWEST_RETURNS = 3
+_LONGEST_BEND = 300 * RATE
 _WELL_WITHIN = 0.7  # of the tolerance, for a unit to be suggested
 # Steering ratio times wheelbase, with understeer: about 40 m for a small car, 150 m for a truck.
-_TURNING_LENGTH = 70.0
+TURNING_LENGTH = 70.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Check:
     against: str
     correlation: float | None
     ratio: float | None  # of the signal's size to what the others imply
-    verdict: str  # ok, unclear, inverted, wrong unit, or too little movement to tell
+    verdict: (
+        str  # ok, unclear, inverted, wrong unit, never negative, or too little movement to tell
+    )
     advice: str = ""
 
 
@@ -109,9 +115,41 @@ def cross_check(grid: Mapping[str, Series]) -> list[Check]:
             implied = np.radians(grid["yaw_rate"]) * moving_speed
             checks.append(_compare(_ACCEL_LAT, grid["accel_lat"], implied))
         if "steering_angle" in grid:
-            implied = grid["yaw_rate"] / moving_speed * _TURNING_LENGTH
+            implied = grid["yaw_rate"] / moving_speed * TURNING_LENGTH
             checks.append(_compare(_STEERING, grid["steering_angle"], implied))
-    return checks
+    one_sided = one_sided_signals(grid)
+    return [
+        replace(check, verdict="never negative", advice="") if check.signal in one_sided else check
+        for check in checks
+    ]
+
+
+def is_folded(moving: Series, signal: str) -> bool:
+    """Whether a signal's values, while the vehicle moves, lack the sign that they should have.
+
+    A biased sensor may keep to one side for a while too, but does not keep turning back at zero.
+    """
+    if signal not in TWO_SIDED or len(moving) < _FEWEST_SAMPLES:
+        return False
+    sizes = np.abs(moving)
+    if moving.min() < 0 < moving.max() or np.ptp(sizes) < _LEAST_SWING[signal]:
+        return False
+    is_near_zero = sizes < 0.05 * sizes.max()
+    returns = np.count_nonzero(is_near_zero[1:] & ~is_near_zero[:-1])
+    return bool(returns >= _FEWEST_RETURNS or len(moving) >= _LONGEST_BEND)
+
+
+def one_sided_signals(grid: Mapping[str, Series]) -> list[str]:
+    """Those of TWO_SIDED that are never negative, or never positive, on a drive."""
+    found = []
+    for signal in TWO_SIDED:
+        if signal in grid:
+            usable = np.isfinite(grid[signal])
+            if "speed" in grid:
+                usable &= grid["speed"] / 3.6 > _MOVING
+            if is_folded(grid[signal][usable], signal):
+                found.append(signal)
+    return found
 
 
 def inverted_signals(checks: list[Check]) -> list[str]:

@@ -29,6 +29,10 @@ _SOURCE_KEYS: Kinds = {
     "on": (int, list),
     "bus": (str,),
     "sender": (int,),
+    "sign": (str,),
+    "valid": (str,),
+    "valid_on": (int, list),
+    "no_value": (int, list),
     "day_first": (bool,),
 }
 
@@ -44,6 +48,10 @@ class Source:
     bus: str | None = None
     sender: int | None = None
     day_first: bool | None = None
+    sign: str | None = None  # a flag that is set where the value is negative
+    valid: str | None = None  # a flag that says whether the value is data
+    valid_on: tuple[int, ...] = ()
+    no_value: tuple[int, ...] | None = None  # None leaves it to the DBC's value table
 
     def factor(self, signal: str, name: str, unit_in_file: str, where: object) -> float:
         """From the file's numbers to our unit and sign."""
@@ -107,6 +115,12 @@ def load_vehicle(name: str | Path | None) -> Vehicle:
             left_out.add(signal)
         else:
             sources[signal] = _source(signal, entry, profile.get("bus"), f"{path}, {signal}")
+    for signal, source in sources.items():
+        if not dbc and (source.sign or source.valid or source.no_value):
+            raise InputError(
+                f"{path}, {signal}: sign, valid and no_value are for CAN frames; "
+                "name a dbc, or leave them out"
+            )
     j1939 = profile.get("j1939", profile.get("dbc") == "j1939")
     return Vehicle(path, dbc, j1939, sources, frozenset(left_out))
 
@@ -122,6 +136,7 @@ def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
         entry = {"from": entry}
     keys = checked(entry, _SOURCE_KEYS, where)
     sign = -1 if keys.get("invert") else 1
+    no_value = listed(keys["no_value"], int, f"{where}, no_value") if "no_value" in keys else None
     source = Source(
         names=listed(keys.get("from", []), str, f"{where}, from"),
         unit=keys.get("unit"),
@@ -130,6 +145,10 @@ def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
         bus=keys.get("bus", bus),
         sender=keys.get("sender"),
         day_first=keys.get("day_first"),
+        sign=keys.get("sign"),
+        valid=keys.get("valid"),
+        valid_on=listed(keys.get("valid_on", []), int, f"{where}, valid_on"),
+        no_value=no_value,
     )
     _check_source(signal, source, where)
     return source
@@ -137,14 +156,18 @@ def _source(signal: str, entry: Any, bus: str | None, where: str) -> Source:
 
 def _check_source(signal: str, source: Source, where: str) -> None:
     is_switch = signal not in ("time", *ANALOG)
-    if is_switch and source.scale != 1:
+    if is_switch and (source.scale != 1 or source.sign):
         raise InputError(f"{where}: a switch has no sign or scale; list its on codes, as on = [0]")
     if not 1e-12 < abs(source.scale) < 1e12 or (signal == "time" and source.scale < 0):
         raise InputError(f"{where}: scale is out of range")
     if source.on and not (is_switch and all(0 <= code < 32 for code in source.on)):
         raise InputError(f"{where}: on is for a switch, and takes codes from 0 to 31")
-    if source.sender is not None and not 0 <= source.sender < 256:
-        raise InputError(f"{where}: sender is a source address, from 0x00 to 0xFF")
+    if source.sender is not None and not 0 <= source.sender < 1 << 29:
+        raise InputError(f"{where}: sender is a source address or a frame's id, such as 0x0B")
+    if source.valid_on and not (source.valid and all(0 <= code < 32 for code in source.valid_on)):
+        raise InputError(
+            f'{where}: valid_on goes with valid = "FLAG", and takes codes from 0 to 31'
+        )
     if source.unit is not None:
         first_name = source.names[0] if source.names else ""
         source.factor(signal, first_name or signal, "", where)  # refuses an unknown unit

@@ -1,6 +1,7 @@
 """Writes a drafted vehicle profile as TOML."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import tomlkit
@@ -9,10 +10,28 @@ from tomlkit.items import InlineTable
 from steerwake.core.vehicle.profile import Source, Vehicle
 
 
-def profile_text(vehicle: Vehicle, folder: Path | None) -> str:
-    """With DBC paths relative to `folder`, or absolute without one."""
+def main_bus_of(vehicle: Vehicle) -> str | None:
     buses = [source.bus for source in vehicle.sources.values()]
-    main_bus = max(buses, key=buses.count)
+    return max(buses, key=buses.count, default=None)
+
+
+def source_line(signal: str, source: Source, main_bus: str | None) -> str:
+    """The signal's line under [signals]."""
+    return f"{signal} = {_entry(source, main_bus).as_string()}"
+
+
+def as_comments(lines: Iterable[str]) -> list[str]:
+    """Whatever the lines hold, TOML reads none of it."""
+    comments = []
+    for line in "\n".join(lines).splitlines():
+        printable = "".join(each if each.isprintable() else "?" for each in line)
+        comments.append(f"# {printable}".rstrip())
+    return comments
+
+
+def profile_text(vehicle: Vehicle, folder: Path | None, remarks: Iterable[str] = ()) -> str:
+    """With DBC paths relative to `folder`, or absolute without one. The remarks come last."""
+    main_bus = main_bus_of(vehicle)
 
     profile = tomlkit.document()
     profile.add(
@@ -28,7 +47,7 @@ def profile_text(vehicle: Vehicle, folder: Path | None) -> str:
     profile["signals"] = {
         signal: _entry(source, main_bus) for signal, source in vehicle.sources.items()
     }
-    return tomlkit.dumps(profile)
+    return tomlkit.dumps(profile) + "".join(f"{line}\n" for line in as_comments(remarks))
 
 
 def _entry(source: Source, main_bus: str | None) -> InlineTable:
@@ -36,7 +55,10 @@ def _entry(source: Source, main_bus: str | None) -> InlineTable:
     entry["from"] = list(source.names) if len(source.names) > 1 else source.names[0]
     if source.unit:
         entry["unit"] = source.unit
-        entry.comment("the unit is a guess: the DBC gives none that is known")
+    if source.sign:
+        entry["sign"] = source.sign
+    if source.sender is not None:
+        entry["sender"] = tomlkit.value(f"0x{source.sender:X}")
     if source.scale < 0:
         entry["invert"] = True
     if source.bus != main_bus:
