@@ -158,8 +158,8 @@ _UNIT_WORDS = {
     r"miles?": "mi",
     r"feet|foot": "ft",
     r"hours?|hrs?|std|stunde": "h",
+    r"squared?sec(ond)?$|sec(ond?)?squar(ed?)?$": "s2",
     r"(?<=.)(second?s?|sekunde|se[ck]s?)": "s",
-    r"squared?s$|ssquar(ed?)?$": "s2",
     r"radians?": "rad",
     r"°?(degr[eé]e?s?|grad)(ofarc)?": "deg",
 }

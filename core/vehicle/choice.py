@@ -96,6 +96,8 @@ class _Chooser:
             return _BY_MOTION[motion]
         if candidate.hint < (Hint.WEAK if signal in ("speed", "throttle") else Hint.CLEAR):
             return "has no telling name, and nothing in the log bears it out"
+        if signal == "steering_angle" and self._turning and self._turning.is_off_centre(candidate):
+            return "is far from zero on the road"
         if not candidate.unit_is_stated:
             # With a factor of 1 and no unit, a DBC gives raw counts of any size.
             is_scaled = abs(candidate.entry.signal.scale) != 1

@@ -25,6 +25,7 @@ _MOVING = 3.0  # m/s
 _TRACK = 1.6  # metres between the left and right wheels
 _LONGEST_TURNING_LENGTH = 150.0
 _USUAL_CORNERING, _HARDEST_CORNERING = 4.0, 12.0  # m/s^2
+_LARGEST_BIAS = 10.0  # degrees, of a steering angle on a straight road
 _LEAST_STEERING = 0.3  # degrees, as a standard deviation
 # The factors by which sizes may differ. Under 1.27 tells km/h from mph.
 _SPEED_TOLERANCE, _ACCEL_TOLERANCE, _TURNING_TOLERANCE, _STEERING_TOLERANCE = 1.25, 1.6, 2.0, 4.0
@@ -149,19 +150,25 @@ class Turning:
             return "does not move as a measurement does"
         if self._cornering(candidate) > _HARDEST_CORNERING:
             return "is too large for the speed"
-        moving = candidate.values[np.isfinite(candidate.values + self._speed)]
-        if is_folded(moving, candidate.signal):
+        if is_folded(self._while_moving(candidate), candidate.signal):
             return "is never negative, and no sign bit was found"
         return ""
 
-    def is_usual_steering(self, candidate: Candidate) -> bool:
-        """Whether it is centred, and of the size that steering has at these speeds."""
-        moving = candidate.values[np.isfinite(candidate.values + self._speed)]
+    def _while_moving(self, candidate: Candidate) -> Series:
+        return candidate.values[np.isfinite(candidate.values + self._speed)]
+
+    def is_off_centre(self, steering: Candidate) -> bool:
+        moving = self._while_moving(steering)
         if not (self.is_driving and len(moving)):
             return False
-        is_centred = abs(np.median(moving)) < 10 + moving.std()
-        is_usual_size = moving.std() > _LEAST_STEERING
-        return bool(is_centred and is_usual_size and self._cornering(candidate) < _USUAL_CORNERING)
+        return bool(abs(np.median(moving)) > _LARGEST_BIAS + moving.std())
+
+    def is_usual_steering(self, steering: Candidate) -> bool:
+        """Whether it is centred, and of the size that steering has at these speeds."""
+        if not self.is_driving or self.is_off_centre(steering):
+            return False
+        is_large_enough = spread(self._while_moving(steering)) > _LEAST_STEERING
+        return is_large_enough and self._cornering(steering) < _USUAL_CORNERING
 
     def _compare_all(self) -> None:
         wrong_size: dict[Candidate, str] = {}
