@@ -81,10 +81,6 @@ class LineParser:
             self._lines.deltas = layout.deltas
             self._parse = partial(lib.sw_candump_read)
 
-    def go_to_line(self, line: int) -> None:
-        """Sets the number of the next line, after lines that were not given to `frames`."""
-        self._lines.count = line - 1
-
     def frames(self, content: bytes) -> Iterator[Frames]:
         """The frames of the next whole lines, in chunks."""
         position = ffi.new("size_t *")
@@ -101,6 +97,10 @@ class LineParser:
     @property
     def has_too_many_buses(self) -> bool:
         return bool(self._lines.too_many_buses)
+
+    @property
+    def lines_read(self) -> int:
+        return int(self._lines.count)
 
     @property
     def lines_without_id(self) -> int:

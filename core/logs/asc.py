@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC
+from itertools import pairwise
 
 from dateutil import parser
 
@@ -16,7 +17,6 @@ _GERMAN_MONTHS = {"Mär": "Mar", "Mrz": "Mar", "Mai": "May", "Okt": "Oct", "Dez"
 _ANY_LINE = re.MULTILINE | re.IGNORECASE
 _DATE = re.compile(r"^date +(.*)", _ANY_LINE)
 _TRIGGER = re.compile(r"^[ \t]*begin +triggerblock +(.*)", _ANY_LINE)
-_BEFORE_TRIGGER = re.compile(r"(?=^[ \t]*begin +triggerblock )", _ANY_LINE)
 _FRAME_TIME = re.compile(r"^[ \t]*(-?\d{1,11}[.,]\d+)[ \t]+(?:CANFD|\d)", _ANY_LINE)
 _CHANNEL_ZERO = re.compile(r"[.,]\d+[ \t]+(CANFD[ \t]+0|0[ \t]+\w+)[ \t]+[RT]x ", re.IGNORECASE)
 
@@ -50,8 +50,15 @@ def _origin(text: str, so_far: int) -> int:
 
 
 def _split_at_triggers(block: str) -> list[str]:
-    has_trigger = "Begin " in block  # far faster than the pattern
-    return list(filter(None, _BEFORE_TRIGGER.split(block))) if has_trigger else [block]
+    """Looks for the k of "Triggerblock", as a single letter is found far faster than a word."""
+    starts = [0]
+    position = block.find("k")
+    while position >= 0:
+        start = block.rfind("\n", 0, position) + 1
+        if start > starts[-1] and _TRIGGER.match(block, start):
+            starts.append(start)
+        position = block.find("k", position + 1)
+    return [block[start:end] for start, end in pairwise([*starts, len(block)])]
 
 
 def read(source: FrameSource) -> Iterator[Frames]:

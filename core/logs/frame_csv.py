@@ -10,7 +10,7 @@ import polars as pl
 from steerwake.core.binding.decoding import ColumnLayout, DataForm, LineParser, times_are_deltas
 from steerwake.core.binding.tables import EXTENDED_ID
 from steerwake.core.errors import InputError
-from steerwake.core.files import head_of
+from steerwake.core.files import head_of, text_blocks
 from steerwake.core.logs.columns import all_at_once, unit_in
 from steerwake.core.logs.frame_columns import find_columns, is_savvycan, score, stated_base
 from steerwake.core.logs.frame_times import (
@@ -38,7 +38,7 @@ _LETTERS = {
     "error": "X",
 }
 _MOST_COLUMNS = 127
-_SAMPLE = 1 << 18  # characters
+_SAMPLE = 1 << 16  # characters
 _LONGEST_PERIOD = 2.5 * MICROSECONDS  # of the busiest message
 _ENOUGH_NUMBERS = 24  # so many different hex numbers would hardly be without a letter
 _PLAIN_HEX = r"(?i)^(0x)?([0-9a-f]{2})+$"
@@ -83,9 +83,7 @@ class _FrameSheet:
                 f"{self.where}: its frames have no times. If a column has them, name it "
                 '"time"; otherwise record again with times'
             )
-        line, block = next(self.sheet.blocks(), (1, ""))
-        text = block[: block.rfind("\n", 0, _SAMPLE) + 1] or block
-        sample = self.sheet.parse(text, line, list(range(len(self.sheet.header))))[0]
+        sample = self._first_rows()
         self.sample = sample.drop(LINE).select(pl.all().str.strip_chars(' \t"'))
         # Remarks and repeated headers would pass for hex or for names.
         self.sample = self.sample.filter(self.column("time").str.contains(r"^[^#]*\d"))
@@ -95,6 +93,11 @@ class _FrameSheet:
         self.is_base64 = self._is_base64()
         self.unit = 1.0  # microseconds in a time, where `rewritten` must convert it
         self.layout = self._layout()
+
+    def _first_rows(self) -> pl.DataFrame:
+        line, block = next(self.sheet.blocks(), (1, ""))
+        text = block[: block.rfind("\n", 0, _SAMPLE) + 1] or block
+        return self.sheet.parse(text, line, list(range(len(self.sheet.header))))[0]
 
     def column(self, part: str) -> pl.Expr:
         return pl.col(str(self.positions[part]))
@@ -116,7 +119,9 @@ class _FrameSheet:
 
     def _layout(self) -> ColumnLayout:
         """Names every doubt about the file in one message."""
-        layout = ColumnLayout(self._letters(), self.sheet.separator.encode(), 1, 1)
+        layout = ColumnLayout(
+            self._letters(), self.sheet.separator.encode(), 1, 1, self.sheet.header_line
+        )
         errors = []
         for settle in (self._with_time, self._with_id, self._with_data, self._with_bus):
             try:
@@ -234,12 +239,16 @@ class _FrameSheet:
         is_channel = "ch" in self.name("bus").lower()  # channels count from 1, and buses from 0
         return replace(layout, first_bus=int(is_channel and "0" not in buses))
 
-    def blocks(self) -> Iterator[tuple[int, str, str]]:
-        """Each block's first line, and its text as it is in the file, and as C takes it."""
+    def blocks(self) -> Iterator[tuple[str, str]]:
+        """Each block as it is in the file, and as the C parser takes it."""
+        sheet = self.sheet
         is_plain = not self.clock and not self.is_base64 and self.unit == 1
-        shows_a_cut = self._ends_with_counted_bytes()
-        for line, block in self.sheet.blocks() if shows_a_cut else self.sheet.whole_blocks():
-            yield line, block, block if is_plain else self._rewritten(block, line)
+        if is_plain and self._ends_with_counted_bytes():  # the parser sees a cut-off line itself
+            yield from ((block, block) for block in text_blocks(sheet.path, sheet.notify))
+            return
+        yield "", "\n" * sheet.header_line  # so that the parser counts lines as the file does
+        for line, block in sheet.whole_blocks():
+            yield block, block if is_plain else self._rewritten(block, line)
 
     def _rewritten(self, block: str, line: int) -> str:
         """With times in microseconds and data in hex. A cell that is neither becomes a "?"."""
@@ -296,15 +305,15 @@ def read(source: FrameSource) -> Iterator[Frames]:
 
 def _frames(source: FrameSource, sheet: _FrameSheet) -> Iterator[Frames]:
     parser = LineParser(sheet.layout, source.buses)
-    parser.go_to_line(sheet.sheet.header_line + 1)
     is_first = True
-    for line, block, text in sheet.blocks():
+    for block, text in sheet.blocks():
+        line = parser.lines_read + 1
         unreadable, is_searched = parser.counts.unreadable, False
         for frames in parse_block(source, parser, text):
             if parser.counts.unreadable > unreadable and not is_searched:  # a header is such a line
                 sheet.refuse_other_header(block, line)
                 is_searched = True
-            if is_first:
+            if is_first and len(frames):
                 sheet.check_pace(frames)
                 is_first = False
             yield frames
