@@ -190,7 +190,7 @@ _RARITY = {
 }
 _BRACKETED = re.compile(r"\s*[(\[{]((?:[^()\[\]{}]|\([^()]*\))*)[)\]}]\s*$")
 # These say where a value comes from. Another word, such as "limit", may make it something else.
-_ORIGINS = "obd obd2 obdii gps can ecu imu sensor vehicle manifold measured actual calc filtered"
+_ORIGINS = "obd obd2 obdii gps can canbus ecu imu sensor vehicle manifold measured actual calc"
 
 
 def units_of(signal: str) -> list[str]:
@@ -205,6 +205,9 @@ def unit_factor(signal: str, unit: str) -> float | None:
 
 def brackets_of(name: str) -> tuple[str, list[str]]:
     """Splits "Speed (OBD)(km/h)" into "Speed" and the text in each of its last brackets."""
+    name = re.sub(
+        r" \*(\w+)$", r"(\1)", name
+    )  # RaceChrono marks an origin as in "Speed (m/s) *obd"
     brackets: list[str] = []
     while (found := _BRACKETED.search(name)) and found.start() > 0:
         brackets.insert(0, found[1].strip())

@@ -234,6 +234,15 @@ def test_the_static_program_speaks_as_the_python_one_does(built, cli, folder, on
     assert ours["peak_memory_mb"] < 4
 
 
+def test_the_static_program_refuses_the_deltas_of_candump(built):
+    program = built("host") / "bin/steerwake-monitor"
+    for count in (12, 1200):
+        lines = "".join(f" (0.00{n % 3}) can0 18FEF100 [1] 00\n" for n in range(count))
+        ended = subprocess.run([program], input=lines, capture_output=True, text=True, check=False)
+        assert ended.returncode == 2
+        assert "candump -td" in ended.stderr
+
+
 def test_the_static_program_notices_a_silent_pipe(built, folder):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([built("host") / "bin/steerwake-monitor"], **pipes) as process:

@@ -95,6 +95,7 @@ LOGS = {
     "ns": ("timestamp,id,dlc,b0,b1,b2,b3", "1700000000{n}00000000,0100,4,{cells}"),
     "a list": ("time_us,id,data", '{n}00000,256,"[{decimal}]"'),
     "one name for all bytes": ("Time,ID,DLC,Data", "0.{n},0100,4,{cells}"),
+    "a data frame's floats": ("time,id,bus,len,data", "{n}.0e-01,256.0,0.0,4.0,{hex}"),
     "a stray quote": ("time,id,note,data", '0.{n},0x100,17" wheel,{hex}'),
     "ASC, channel 0": (ASC, " 0.{n} 0 100 Rx d 4 {spaced}"),
     "ASC, names": (ASC, " 0.{n} 1 MOTION Rx d 4 {spaced}  Length = 1 BitCount = 1 ID = 256"),
@@ -128,6 +129,8 @@ def test_a_time_of_day_passes_midnight_on_the_loggers_date(saved):
         (["time,id,data", *(f"{n}0.5,1a,00" for n in range(9))], r"time \(ms\)"),
         (["time,id,data", *(f"0.0{n % 3},1a,00" for n in range(9))], "one frame to the next"),
         (["time,id,d0,d1", "0.5,1a,7,45"], r"d0 \(hex\)"),
+        (["time,id,data", *["1.7E+15,1a,00"] * 9], "repeats on most rows"),
+        (["time,id,len,data", "0.5,1a,8,00"], "line 2: .*all the bytes"),
         (["Bus,MessageID,Message", "0,0x1a,00"], "no times"),
         (
             ["time,id,data", "0.5,1a,00", "time (ms),id,data", "600,1a,00"],

@@ -55,6 +55,7 @@ SAME = {
     "sources under units": "t,speed,swa\ns,m/s,deg\n,100: gps,200\n0,20,1\n1,25,2\n2,30,3\n",
     "sources over units": "t,speed,swa,n\n,gps,can,\ns,m/s,deg,1/min\n0,20,1\n1,25,2\n2,30,3\n",
     "two brackets": "Time,Speed (OBD)(m/s),Steering [deg] (CAN)\n0,20,1\n1,25,2\n2,30,3\n",
+    "origins after stars": "Time (s),Speed (m/s) *obd,SWA (deg) *canbus\n0,20,1\n1,25,2\n2,30,3\n",
     "a repeated name": "timestamp,elapsed,speed,swa,speed\nunix time,s,m/s,deg,mph\n"
     "0,5,20,1,9\n1,6,25,2,9\n2,7,30,3,9\n",
     "a repeated time": "time,speed,time,swa\n0,72,0,1\n1,90,1,2\n2,108,2,3\n",
@@ -94,6 +95,10 @@ def test_a_number_that_was_cut_off_is_skipped(read):
     found = read("time,speed\n" + "".join(f"{n},80.25\n" for n in range(12)) + "12,8")
     assert found["speed"] == [80.25] * 12
     assert "line 14: skipped the cut-off last line" in found["said"]
+
+
+def test_a_first_row_without_a_time_is_told_of(read):
+    assert "line 2: skipped a row without a time" in read("time,speed\n,70\n0,80\n")["said"]
 
 
 def test_each_signal_follows_the_time_column_before_it(read):

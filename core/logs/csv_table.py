@@ -24,7 +24,7 @@ from steerwake.core.logs.sheet import (
     names_in,
     sheet_among,
 )
-from steerwake.core.notices import Notify
+from steerwake.core.notices import Notice, Notify
 from steerwake.core.signals import ANALOG, squash, unit_factor
 from steerwake.core.vehicle.profile import Vehicle
 
@@ -174,11 +174,14 @@ class _Section:
         def drop_untimed(indices: range) -> None:
             for index in takewhile(lambda at: 0 <= at < len(timed) and not timed[at], indices):
                 is_kept[index] = False
+                if not _is_above_the_data(cells_of(lines[index], self.sheet.separator)):
+                    fact = "skipped a row without a time under the header"
+                    self.sheet.notify(Notice(f"{self.sheet.path}, line {first + index}", fact))
 
         if first == self.sheet.header_line + 1:
             drop_untimed(range(_UNDER_A_HEADER))
         for index, line in enumerate(lines[: len(timed)]):
-            if timed[index] or not is_kept[index]:
+            if timed[index] or not line or not is_kept[index]:
                 continue
             sheet = self.headers.later(line, self.sheet)
             if not sheet:

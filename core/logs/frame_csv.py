@@ -85,13 +85,15 @@ class _FrameSheet:
             )
         sample = self._first_rows()
         self.sample = sample.drop(LINE).select(pl.all().str.strip_chars(' \t"'))
+        numbers = pl.exclude(str(self.positions["time"])).str.replace(r"^(\d+)\.0+$", "$1")
+        self.sample = self.sample.with_columns(numbers)
         # Remarks and repeated headers would pass for hex or for names.
         self.sample = self.sample.filter(self.column("time").str.contains(r"^[^#]*\d"))
         if "length" in self.positions:
             self.positions.pop("dlc", None)
         self.clock = Clock(self.sheet, self.head) if is_clock(self.cells("time")) else None
         self.is_base64 = self._is_base64()
-        self.unit = 1.0  # microseconds in a time, where `rewritten` must convert it
+        self.unit: float | None = None  # microseconds in a time that C cannot read itself
         self.layout = self._layout()
 
     def _first_rows(self) -> pl.DataFrame:
@@ -142,7 +144,8 @@ class _FrameSheet:
         if self.clock:
             return layout
         whole, decimal = units_of_numbers(self.sheet, self.name("time"), self.cells("time"))
-        if whole < 1:
+        has_exponents = self.cells("time").str.contains(r"\d[eE][-+]?\d").any()
+        if whole < 1 or (has_exponents and whole == decimal):
             self.unit = whole
             return layout
         return replace(layout, whole_unit=round(whole), decimal_unit=round(decimal))
@@ -242,7 +245,7 @@ class _FrameSheet:
     def blocks(self) -> Iterator[tuple[str, str]]:
         """Each block as it is in the file, and as the C parser takes it."""
         sheet = self.sheet
-        is_plain = not self.clock and not self.is_base64 and self.unit == 1
+        is_plain = not self.clock and not self.is_base64 and not self.unit
         if is_plain and self._ends_with_counted_bytes():  # the parser sees a cut-off line itself
             yield from ((block, block) for block in text_blocks(sheet.path, sheet.notify))
             return
@@ -260,7 +263,7 @@ class _FrameSheet:
         )
         if self.clock:
             rows = rows.with_columns(_marked(self.clock.read(times, rows[LINE]), times))
-        elif self.unit != 1:
+        elif self.unit:
             microseconds = (times.cast(pl.Float64, strict=False) * self.unit).round()
             rows = rows.with_columns(_marked(microseconds.cast(pl.Int64, strict=False), times))
         if self.is_base64:
@@ -277,10 +280,18 @@ class _FrameSheet:
             )
         ids, counts = np.unique(frames["id"], return_counts=True)
         is_assumed = self.layout.decimal_unit == MICROSECONDS and not unit_in(name, "time")
-        if is_assumed and counts.max(initial=0) > 3:
-            periods = np.diff(frames["time"][frames["id"] == ids[counts.argmax()]])
-            if np.median(periods) > _LONGEST_PERIOD:
-                raise unknown_unit(self.sheet, name)
+        busiest = frames[frames["id"] == ids[counts.argmax()]]
+        periods = np.diff(busiest["time"][busiest["bus"] == busiest["bus"][0]])
+        if len(periods) < 3:
+            return
+        if is_assumed and np.median(periods) > _LONGEST_PERIOD:
+            raise unknown_unit(self.sheet, name)
+        is_coarse = not (periods % MICROSECONDS).any()
+        if is_coarse and np.median(periods) == 0:
+            raise InputError(
+                f"{self.where}: {name!r} repeats on most rows; save it with all its digits and "
+                "with fractions of a second"
+            )
 
     def refuse_other_header(self, block: str, first_line: int) -> None:
         for found in re.finditer(r"(?im)^.*\b(id|[a-z_]+id|addr\w*|identifier)\b.*$", block):
@@ -305,6 +316,8 @@ def read(source: FrameSource) -> Iterator[Frames]:
 
 def _frames(source: FrameSource, sheet: _FrameSheet) -> Iterator[Frames]:
     parser = LineParser(sheet.layout, source.buses)
+    names = ", ".join(repr(sheet.name(part)) for part in sheet.positions)
+    source.cure = f"each needs a value under {names}, with all the bytes of its frame"
     is_first = True
     for block, text in sheet.blocks():
         line = parser.lines_read + 1

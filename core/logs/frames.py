@@ -29,6 +29,7 @@ class FrameSource:
     counts: Counter[str] = field(default_factory=Counter)
     epoch: int = 0  # as in Summary
     first_unreadable: int = 0  # a line
+    cure: str = "record or export it again"  # for a file of mostly unreadable lines
     wanted_ids: list[tuple[int, int]] = field(default_factory=list)  # the profile's, with masks
 
     def conclude(self) -> None:
@@ -36,7 +37,7 @@ class FrameSource:
         unreadable = self.counts["unreadable"]
         where = f"{self.path}, line {self.first_unreadable}"
         if unreadable > self.counts["frames"] + self.counts["without_data"]:
-            raise InputError(f"{where}: most lines are not frames of this format; save it again")
+            raise InputError(f"{where}: most lines are not frames of this format; {self.cure}")
         if unreadable:
             self.notify(Notice(where, f"skipped {unreadable} cut-off or unreadable line(s)"))
         if not self.counts["frames"]:

@@ -48,10 +48,17 @@ static inline int read_prefixed(cursor *at, int base, int64_t *number) {
     return digits;
 }
 
+/* A data frame library writes whole numbers as 8.0 in a column that has an empty cell. */
+static inline void skip_zero_decimals(cursor *at) {
+    if (!take(at, '.')) return;
+    while (**at == '0') ++*at;
+}
+
 /* -1 if the cell is none. */
 static inline int64_t read_number(cursor *at, char separator, int base) {
     int64_t number;
     int digits = read_prefixed(at, base, &number);
+    skip_zero_decimals(at);
     return end_cell(at, separator) && digits ? number : -1;
 }
 
@@ -84,6 +91,7 @@ static int64_t read_id(const sw_columns *columns, cursor *at, bool *extended) {
     int digits = read_prefixed(at, columns->decimal_id ? 10 : 16, &id);
     if (take(at, 'x') || (columns->separator == ' ' && digits > 4)) *extended = true;
     take(at, 'h');
+    skip_zero_decimals(at);
     return end_cell(at, columns->separator) && digits ? id : -1;
 }
 
