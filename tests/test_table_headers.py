@@ -167,6 +167,26 @@ def test_a_throttle_in_percent_stays(read, name, values):
     assert read(f"time,{name}\n{rows}")["throttle"] == values
 
 
+HALF = {"a": 0.5, "b": 0}
+
+
+@pytest.mark.parametrize(
+    ("conversion", "speeds"),
+    [
+        (
+            {"val_0": 65535, "text_0": b"SNA", "val_1": 2, "text_1": b"slow", "default_addr": HALF},
+            [1, 50],
+        ),
+        ({"lower_0": 65000, "upper_0": 65535, "text_0": b"Invalid", "default_addr": HALF}, [1, 50]),
+        ({"lower_0": 0, "upper_0": 60000, "text_0": HALF, "default_addr": b"?"}, [1, 50]),
+        ({"val_0": 65535, "text_0": b"Init"}, [2, 100]),
+    ],
+)
+def test_an_mf4s_codes_for_no_value_give_none(read, conversion, speeds):
+    codes = np.array([2, 65535, 100], np.uint16)
+    assert read([channel("speed", codes, "km/h", conversion=dict(conversion))])["speed"] == speeds
+
+
 def test_a_workbook_is_no_trip_list(tmp_path):
     (tmp_path / "trips.xlsx").write_bytes(b"PK\x03\x04\x14\0\0\0a,b")
     with pytest.raises(InputError, match=r"is a workbook.*only as CSV"):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from asammdf import MDF
 from asammdf.blocks.mdf_v4 import MDF4
+from asammdf.blocks.v4_constants import CONVERSION_TYPE_RTABX, CONVERSION_TYPE_TABX
 from numpy.typing import NDArray
 
 from steerwake.core.binding.tables import EXTENDED_ID, MAX_PAYLOAD, MAX_TIME
@@ -21,10 +22,12 @@ from steerwake.core.logs.log import Log, Reading, counted, merge_by_time, put
 from steerwake.core.notices import Notify
 from steerwake.core.rows import FRAME, MICROSECONDS, Frames, Rows, empty_rows
 from steerwake.core.signals import SIGNALS
+from steerwake.core.vehicle.names import means_no_value
 from steerwake.core.vehicle.profile import Source, Vehicle
 
 _FRAMES = "CAN_DataFrame"
 _FRAME_FIELDS = ("ID", "IDE", "BusChannel", "DataLength", "DataBytes")
+_TO_LABELS = (CONVERSION_TYPE_TABX, CONVERSION_TYPE_RTABX)
 _RECORDS_A_CHUNK = 1 << 18
 logging.getLogger("asammdf").handlers.clear()  # it prints its own tracebacks otherwise
 logging.getLogger("asammdf").addHandler(logging.NullHandler())
@@ -80,6 +83,34 @@ def _as_frames(seconds: NDArray[np.float64], fields: dict[str, Any]) -> Frames:
     return frames
 
 
+def _physical(signal: Any) -> Any:
+    """A raw signal in its own unit, with NaN for the codes whose label says "no value"."""
+    physical = signal.physical(ignore_value2text_conversions=True)
+    conversion = signal.conversion
+    if not conversion or conversion.conversion_type not in _TO_LABELS or signal.samples.ndim != 1:
+        return physical
+    codes, code_of_sample = np.unique(signal.samples, return_inverse=True)
+    meanings = conversion.convert(codes, as_object=True)
+    numbers = [_number(conversion, *pair) for pair in zip(codes, meanings, strict=True)]
+    physical.samples = np.array(numbers, np.float64)[code_of_sample]
+    return physical
+
+
+def _number(conversion: Any, code: Any, meaning: Any) -> float:
+    """asammdf leaves a code with a label unscaled, whatever the label says."""
+    if not isinstance(meaning, bytes):
+        return float(meaning)
+    if means_no_value(meaning.decode(errors="replace"), is_zero=code == 0):
+        return np.nan
+    blocks = conversion.referenced_blocks
+    scalings = [block for block in blocks.values() if hasattr(block, "convert")]
+    if not scalings:
+        return float(code)
+    if hasattr(blocks.get("default_addr"), "convert"):
+        return float(blocks["default_addr"].convert(np.array([code]))[0])
+    return np.nan  # outside every range that has a scale
+
+
 class _Channel(NamedTuple):
     name: str
     group: int
@@ -127,7 +158,7 @@ class Mf4:
                 record_count=_RECORDS_A_CHUNK,
                 raw=True,
             )
-            yield signal.physical(ignore_value2text_conversions=True)
+            yield _physical(signal)
 
     def _frames_of(self, group: int) -> Iterator[Frames]:
         """With each bus still the number that the file gives it."""
