@@ -190,7 +190,9 @@ _RARITY = {
 }
 _BRACKETED = re.compile(r"\s*[(\[{]((?:[^()\[\]{}]|\([^()]*\))*)[)\]}]\s*$")
 # These say where a value comes from. Another word, such as "limit", may make it something else.
-_ORIGINS = "obd obd2 obdii gps can canbus ecu imu sensor vehicle manifold measured actual calc"
+_ORIGIN = re.compile(
+    r"(obd|obdii|gps|can|canbus|ecu|imu|sensor|vehicle|manifold|measured|actual|calc)\d*"
+)
 
 
 def units_of(signal: str) -> list[str]:
@@ -218,7 +220,7 @@ def brackets_of(name: str) -> tuple[str, list[str]]:
 def _alias_and_unit(name: str) -> tuple[str, str] | None:
     stem, brackets = brackets_of(name)
     if brackets:
-        others = [text for text in brackets if squash(text) not in _ORIGINS.split()]
+        others = [text for text in brackets if not _ORIGIN.fullmatch(squash(text))]
         if len(others) == 2:  # as in "Acceleration (X)(g)"
             stem += others.pop(0)
         if squash(stem) not in _BY_ALIAS or len(others) > 1:
@@ -244,7 +246,7 @@ def preference(name: str) -> int:
     alias, _ = _alias_and_unit(name) or ("", "")
     if alias != squash(_BY_ALIAS.get(alias, "")):
         return 2 + _RARITY.get(alias, 0)
-    has_origin = any(squash(text) in _ORIGINS.split() for text in brackets_of(name)[1])
+    has_origin = any(_ORIGIN.fullmatch(squash(text)) for text in brackets_of(name)[1])
     return 1 if has_origin else 0
 
 

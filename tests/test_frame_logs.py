@@ -141,7 +141,7 @@ def test_a_time_of_day_passes_midnight_on_the_loggers_date(saved):
 )
 def test_a_doubt_is_named_with_its_cure(saved, lines, message):
     with pytest.raises(InputError, match=message):
-        frames_of(saved(*lines))
+        frames_of(saved(*lines))[1].conclude()
 
 
 def test_the_cures_for_doubtful_columns_work(saved):
@@ -189,10 +189,12 @@ def test_a_late_channel_0_in_asc_is_a_bus_of_its_own(saved):
         ("[header]\ntime\n\n[column names]\ntime velocity\n\n[data]\n091559.80 080.0", "VBOX"),
         ("1700000000.0 1R11 100 00", "CRTD"),
         ("PK\x03\x04", "workbook"),
+        ("ts,frame,octets\n0.5,0x100,F1FF", "time, id and data"),
         ("some words\nand more", "no header"),
         ("1478198376.38,031f,2,05,a1,R\n1478198376.39,031f,2,05,a1,R", "no time column"),
     ],
 )
 def test_another_format_is_refused_with_those_that_are_read(saved, decoded, content, name):
-    with pytest.raises(InputError, match=f"(?s){name}.*candump, ASC, BLF"):
+    with pytest.raises(InputError, match=name) as refusal:
         decoded(saved(content))
+    assert "candump, ASC, BLF" in str(refusal.value)

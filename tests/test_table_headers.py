@@ -54,7 +54,8 @@ SAME = {
     "units only once": "t,speed,swa\ns,m/s,deg\n0,20,1\nt,swa,speed\n1,2,25\nt,swa,speed\n2,3,30\n",
     "sources under units": "t,speed,swa\ns,m/s,deg\n,100: gps,200\n0,20,1\n1,25,2\n2,30,3\n",
     "sources over units": "t,speed,swa,n\n,gps,can,\ns,m/s,deg,1/min\n0,20,1\n1,25,2\n2,30,3\n",
-    "two brackets": "Time,Speed (OBD)(m/s),Steering [deg] (CAN)\n0,20,1\n1,25,2\n2,30,3\n",
+    "a row of types": "t,speed,swa\nfloat,float,int\n0,72,1\n1,90,2\n2,108,3\n",
+    "two brackets": "Time,Speed (OBD)(m/s),Steering [deg] (CAN1)\n0,20,1\n1,25,2\n2,30,3\n",
     "origins after stars": "Time (s),Speed (m/s) *obd,SWA (deg) *canbus\n0,20,1\n1,25,2\n2,30,3\n",
     "a repeated name": "timestamp,elapsed,speed,swa,speed\nunix time,s,m/s,deg,mph\n"
     "0,5,20,1,9\n1,6,25,2,9\n2,7,30,3,9\n",
@@ -128,6 +129,8 @@ def test_one_run_names_every_line_that_the_profile_needs(read):
 def test_no_unit_is_replaced_by_a_guess(read):
     with pytest.raises(InputError, match="unknown unit 'yd/min'"):
         read("time,speed\n,yd/min\n0,1\n")
+    with pytest.raises(InputError, match="unknown unit 'furlongs'"):
+        read("time,speed\nticks,furlongs\n0,1\n")
     assert read("time,wheel_m_s\n0,20\n", '[signals]\nspeed = "wheel_m_s"')["speed"] == [72]
 
 

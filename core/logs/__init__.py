@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steerwake.core.errors import InputError, extra
-from steerwake.core.logs.formats import detect_format
+from steerwake.core.logs.formats import FORMATS_READ, detect_format
 from steerwake.core.logs.frames import FrameSource, decode
 from steerwake.core.logs.log import Log
 from steerwake.core.notices import Notice, Notify, once_each, report
@@ -81,10 +81,11 @@ def open_log(log: Any, vehicle: Vehicle | None = None, notify: Notify = report) 
             mf4.decoded(Vehicle(), notify) if mf4 else _open_table(path, kind, Vehicle(), notify)
         )
     except InputError as error:
-        raise InputError(
-            f"{error}. No CAN frames were found in it, so a profile that names a dbc is not used; "
-            "one for a table has no dbc"
-        ) from error
+        advice = "No CAN frames were found in it, and a profile for a table must name no dbc"
+        if kind == "CSV":
+            advice += ". If it does hold frames, name their columns time, id and data"
+        formats = "" if FORMATS_READ in str(error) else f". {FORMATS_READ}"
+        raise InputError(f"{error}. {advice}{formats}") from error
     notify(Notice(path, "is already decoded, so the vehicle profile is not used"))
     return opened
 

@@ -30,6 +30,7 @@ from steerwake.core.vehicle.profile import Vehicle
 
 _UNDER_A_HEADER = 8  # lines that may hold units, sources and the like
 _NUMBER_OR_CLOCK = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?|.*\d:\d\d.*")
+_NO_UNIT = re.compile(r"float|double|real|int(eger)?|number|string|nan?|null|none", re.IGNORECASE)
 _SHAPE_OF_A_UNIT = re.compile(r"[(\[].+[)\]]|(?!n/a)\w{1,12}/\w{1,12}", re.IGNORECASE)
 
 
@@ -47,13 +48,21 @@ def _is_above_the_data(cells: list[str]) -> bool:
     return not numbers or (numbers == {"1"} and _count_units(cells) > 1)
 
 
+def _may_be_units(cells: list[str]) -> bool:
+    """Whether unknown words are shaped like units, or at least are no names, types or remark."""
+    if any(map(_SHAPE_OF_A_UNIT.fullmatch, cells)):
+        return True
+    are_words = len(cells) > 1 and all(cell.isalpha() for cell in cells)
+    return are_words and not any(usual_signal(cell) or _NO_UNIT.fullmatch(cell) for cell in cells)
+
+
 def _row_of_units(rows_below: list[list[str]]) -> list[str]:
     """Its cells, or none. A row of units that are all unknown is one too, to be asked about."""
     above_the_data = takewhile(_is_above_the_data, rows_below)
     rows = [row for row in above_the_data if row and not re.match(r"#.* ", row[0])]
     best = max(rows, key=_count_units, default=[])
     if not _count_units(best):
-        best = next((row for row in rows if any(map(_SHAPE_OF_A_UNIT.fullmatch, row))), [])
+        best = next((row for row in rows if _may_be_units(row)), [])
     return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip("-") for cell in best]
 
 
