@@ -36,7 +36,8 @@ def car(folder, signals, first_id=256, name="car"):
             continue
         values, unit = content
         is_flag = values.dtype == bool
-        step = 1 if is_flag else float(f"{max(np.abs(values).max(), 0.01) / 20000:.2g}")
+        fine_step = float(f"{max(np.abs(values).max(), 0.01) / 20000:.2g}")
+        step = fine_step if values.dtype == float else 1
         layout = f"{16 * len(messages[-1])}|{1 if is_flag else 16}@1"
         layout += "-" if values.min() < 0 else "+"
         dbc.append(f' SG_ {signal} : {layout} ({step},0) [0|0] "{unit}" X')
@@ -120,6 +121,12 @@ def test_physics_overrules_a_wrong_unit(tmp_path):
     )
 
 
+def test_raw_counts_are_not_taken_for_degrees(tmp_path):
+    counts = np.rint(2 * STEERING).astype(int)
+    draft = check(tmp_path, USUAL | {"SteeringAngle": (counts, "")}, "speed yaw_rate")
+    assert "raw counts" in draft.choices.open["steering_angle"][0].doubt
+
+
 def test_an_unsettled_unit_is_asked_for(cli, tmp_path):
     signals = {"Speed": (SPEED, "furlongs"), "SteeringAngle": (STEERING, "deg")}
     check(tmp_path, signals, "steering_angle")
@@ -177,6 +184,12 @@ def test_codes_for_no_value_do_not_spoil_the_draft(tmp_path):
     assert draft_vehicle(log, (dbc,)).vehicle.sources["speed"].names == ("M0.Speed",)
 
 
+def test_the_draft_says_which_of_two_messages_with_one_name(tmp_path):
+    log, dbc = car(tmp_path, USUAL)
+    dbc.write_text(dbc.read_text() + "\n" + dbc.read_text().replace("BO_ 256", "BO_ 512"))
+    assert draft_vehicle(log, (dbc,)).vehicle.sources["speed"].sender == 256
+
+
 def test_a_folder_is_ranked_by_ids_and_lengths(tmp_path):
     log, ours = car(tmp_path / "maker", USUAL)
     ours.rename(tmp_path / "maker/_base.dbc")
@@ -188,6 +201,14 @@ def test_a_folder_is_ranked_by_ids_and_lengths(tmp_path):
     assert draft_vehicle(log, (tmp_path,)).vehicle.dbc == (ours,)
     with pytest.raises(InputError, match="no frame has an id"):
         draft_vehicle(tmp_path / "another.log", (tmp_path / "maker",))
+
+
+def test_another_makes_dbc_drafts_nothing_by_name(tmp_path):
+    log, dbc = car(tmp_path, {"Speed": (SPEED, "km/h")})
+    log.write_text(log.read_text() + "".join(f"(120.0) can0 {i:03X}#00\n" for i in range(30)))
+    dbc.write_text(dbc.read_text() + "".join(f"\nBO_ {600 + i} N{i}: 8 X" for i in range(30)))
+    with pytest.raises(InputError, match="may be another vehicle's"):
+        draft_vehicle(log, (dbc,))
 
 
 def test_a_folder_of_logs_gives_a_row_for_each_vehicle(cli, tmp_path):

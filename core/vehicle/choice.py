@@ -10,6 +10,7 @@ from steerwake.core.vehicle import evidence, names
 from steerwake.core.vehicle.behaviour import Motion, large, spread
 from steerwake.core.vehicle.candidates import UNITS_TO_TRY, Candidate
 from steerwake.core.vehicle.names import Hint
+from steerwake.core.vehicle.physics import TWO_SIDED
 from steerwake.core.vehicle.profile import Source
 
 _LARGEST_POOL = 60  # the candidates of one signal are compared in pairs
@@ -88,6 +89,8 @@ class _Chooser:
     def _doubt(self, candidate: Candidate) -> str:
         """Why it cannot be drafted, even with no rival."""
         signal, motion = candidate.signal, candidate.motion
+        if signal in TWO_SIDED and _is_raw(candidate) and not candidate.fault:
+            return "is in raw counts, so it may need a scale"  # which physics gives only roughly
         if candidate.fault or candidate.support or signal not in ANALOG:
             return candidate.fault
         # A vehicle that stands, or holds its speed, still has a speed and a steering angle.
@@ -98,13 +101,9 @@ class _Chooser:
             return "has no telling name, and nothing in the log bears it out"
         if signal == "steering_angle" and self._turning and self._turning.is_off_centre(candidate):
             return "is far from zero on the road"
-        if not candidate.unit_is_stated:
-            # With a factor of 1 and no unit, a DBC gives raw counts of any size.
-            is_scaled = abs(candidate.entry.signal.scale) != 1
-            if _overrules_the_dbc(candidate) or not (
-                is_scaled and self._is_usual_steering(candidate)
-            ):
-                return "has no known unit, and the log does not settle it"
+        size_settles_unit = self._is_usual_steering(candidate) and not _overrules_the_dbc(candidate)
+        if not (candidate.unit_is_stated or size_settles_unit):
+            return "has no known unit, and the log does not settle it"
         return ""
 
     def _weight(self, candidate: Candidate) -> tuple[int, ...]:
@@ -217,6 +216,12 @@ class _Chooser:
                 source = replace(source, unit=" or ".join(UNITS_TO_TRY[signal]))
             options.append(Option(source, doubt))
         return options
+
+
+def _is_raw(candidate: Candidate) -> bool:
+    signal = candidate.entry.signal
+    is_unscaled = abs(signal.scale) == 1 and not signal.is_float
+    return is_unscaled and not (signal.unit or candidate.unit_is_stated)
 
 
 def _overrules_the_dbc(candidate: Candidate) -> bool:

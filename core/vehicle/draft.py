@@ -11,7 +11,7 @@ from steerwake.core.errors import InputError
 from steerwake.core.signals import ANALOG, SIGNALS
 from steerwake.core.vehicle.candidates import find_candidates
 from steerwake.core.vehicle.catalogue import Catalogue
-from steerwake.core.vehicle.choice import Choices, choose
+from steerwake.core.vehicle.choice import Choices, Option, choose
 from steerwake.core.vehicle.dbc_folder import Fit, dbc_files, rank
 from steerwake.core.vehicle.excerpt import Excerpt, excerpts
 from steerwake.core.vehicle.profile import Vehicle
@@ -20,6 +20,7 @@ from steerwake.core.vehicle.profile_text import main_bus_of, profile_text, sourc
 _MOST_EXCERPTS = 12  # that are searched for some driving
 _FILES_TO_TRY = 8
 _SURE_SHARE = 0.6  # other makes use the same ids too, but not so many of them
+_BUSY_BUS = 20  # ids; with fewer, a share of them says little
 _MOST_DEFECTS_TOLD = 5
 _ESSENTIAL = {"speed", "steering_angle"}
 
@@ -82,7 +83,7 @@ def draft_vehicle(log: Path, dbc: tuple[Path, ...]) -> Draft:
     in_folders = [file for path in dbc if path.is_dir() for file in dbc_files(path)]
     drafts = []
     for excerpt in islice(excerpts(log), _MOST_EXCERPTS):
-        drafts.append(_from_folders(excerpt, named, in_folders) or _from_files(excerpt, named))
+        drafts.append(_from_folders(excerpt, named, in_folders) or _from_named(excerpt, named))
         if drafts[-1].choices.is_driving and _ESSENTIAL & drafts[-1].choices.confirmed:
             break
     best = max(drafts, key=lambda draft: (draft.choices.is_driving, draft.merit))
@@ -106,6 +107,19 @@ def _refusal(log: Path, dbc: tuple[Path, ...], draft: Draft) -> str:
             "more of driving with bends, or write the profile by hand"
         ]
     return "\n".join([*lines, *draft.file_notes, *draft.questions])
+
+
+def _from_named(excerpt: Excerpt, files: tuple[Path, ...]) -> Draft:
+    """Another make's DBC shares some ids with any log, and those decode to nonsense."""
+    draft = _from_files(excerpt, files)
+    is_busy_log = any(len(ids) >= _BUSY_BUS for ids in excerpt.lengths.values())
+    fits_surely = any(fit.share >= _SURE_SHARE for fit in rank(files, excerpt))
+    if fits_surely or draft.choices.confirmed or not is_busy_log:
+        return draft
+    doubt = "the DBC fits few of the log's ids, and may be another vehicle's"
+    sources = draft.choices.sources
+    doubted = {signal: [Option(source, doubt)] for signal, source in sources.items()}
+    return replace(draft, choices=Choices(open=doubted | draft.choices.open))
 
 
 def _from_files(excerpt: Excerpt, files: tuple[Path, ...]) -> Draft:
@@ -150,7 +164,7 @@ def _from_folders(excerpt: Excerpt, named: tuple[Path, ...], files: list[Path]) 
     believed = [fit for fit in fits if fit.share >= _SURE_SHARE or drafts[fit].choices.confirmed]
     if not believed:
         note = f"No DBC fits surely. To try one, give it with --dbc: {_listed(fits)}."
-        return replace(_from_files(excerpt, named), file_notes=(note,), matches=len(fits[0].ids))
+        return replace(_from_named(excerpt, named), file_notes=(note,), matches=len(fits[0].ids))
     first = max(believed, key=lambda fit: drafts[fit].merit)
     used, best = [first], drafts[first]
     for fit in believed:  # a vehicle's messages may be spread over several files

@@ -37,11 +37,11 @@ def slope(speed: Candidate) -> Series:
 
 
 def _bears_out(relation: Relation, tolerance: float, *candidates: Candidate) -> bool:
-    """Noise inflates the size of a loose relation, so that counts only where a unit is tried."""
+    """Noise inflates the size of a loose relation, so it may be further off, in a stated unit."""
     if not relation.sign or not (relation.is_close or all(each.hint > 0 for each in candidates)):
         return False
-    size_counts = relation.is_close or not all(each.unit_is_stated for each in candidates)
-    return relation.has_size_within(tolerance) or not size_counts
+    has_leeway = not relation.is_close and all(each.unit_is_stated for each in candidates)
+    return relation.has_size_within(2 * tolerance if has_leeway else tolerance)
 
 
 def support_twins(candidates: list[Candidate], tolerance: float) -> None:

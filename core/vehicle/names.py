@@ -61,7 +61,7 @@ _WEAK = {
 }
 _AGAINST = {
     "steering_angle": r"rate|speed|spd|vel|velocity|\w*gesch\w*|torque|tq|trq|\w*moment|rear",
-    "speed": rf"engine|rpm|fan|motor|pump|wiper|wind|cruise|sign|lat|lateral|yaw|{_STEERING}|sas",
+    "speed": rf"engine|rpm|fan|motor|pump|wiper|wind|cruise|crz|sign|lat\w*|yaw|{_STEERING}|sas",
     "throttle": r"brake|brk|brems\w*|clutch|kupp\w*|rate|inverted|\w*gradient|temp\w*|torque",
     "accel_long": r"pedal|ped|pos|dist\w*|jerk|speed",
     "accel_lat": r"pedal|ped|pos|dist\w*|jerk|speed",
@@ -110,7 +110,8 @@ def _usual_signal(name: str) -> str | None:
 def is_displayed(entry: DbcSignal) -> bool:
     """A speedometer reads high, and a dashboard's values are rounded and late."""
     return _has(
-        r"display\w*|dsply|disp|clu|cluster|dash\w*|kombi|ui|rough|\w*anz\w*", words(entry.name)
+        r"display\w*|dsply|disp|clu|cluster|dash\w*|kombi|ui|rough|\w*anz\w*|angezeigt\w*",
+        words(entry.name),
     )
 
 

@@ -53,7 +53,9 @@ def logs_by_vehicle(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 def _may_be_a_log(path: Path, folder: Path) -> bool:
     is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-    return path.is_file() and not is_hidden and path.suffix.lower() not in _NOT_LOGS
+    is_a_document = path.name.upper().startswith(("README", "LICENSE"))
+    has_other_suffix = path.suffix.lower() in _NOT_LOGS
+    return path.is_file() and not (is_hidden or is_a_document or has_other_suffix)
 
 
 def overview(
