@@ -37,6 +37,8 @@ class Input(NamedTuple):
     def name(self) -> str:
         name = f"{SIGNALS[self.signal]}.{FEATURES[self.feature]}"
         width = 1 << self.octave
+        if FEATURES[self.feature].startswith("slow_"):
+            return f"{name}_by_{width}"
         return f"{name}_{width}_{width << self.variant}_{self.level:g}" if self.level else name
 
 
@@ -61,8 +63,9 @@ class Pipeline:
     levels: int = 3
     alert_threshold: float = 0.5
     expectations: tuple[Expectation, ...] = ()
-    # For each input, the value that says nothing. With them, the model can do without its pedals.
+    # For each input, the value that says nothing. Only a model with them can be masked.
     neutral: tuple[float, ...] = ()
+    road_limit: float = 0.0  # the span of lateral acceleration that rules a window out; 0 for none
     trained_on: str = "unknown"  # the sources of the training data, joined by +
 
     def __post_init__(self) -> None:

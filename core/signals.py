@@ -135,6 +135,7 @@ _COLUMNS = {"time": _TIME} | FACTS
 SIGNALS = tuple(row.name for row in SIGNAL_ROWS)  # by ID
 ANALOG = tuple(row.name for row in SIGNAL_ROWS if row.is_analog)
 USUAL_ANALOG = tuple(signal for signal in ANALOG if FACTS[signal].is_usual)
+STEERING_SIDE = tuple(row.name for row in SIGNAL_ROWS if row.is_analog and not row.on_pedal_side)
 PEDAL_SIDE = tuple(row.name for row in SIGNAL_ROWS if row.on_pedal_side)
 # The largest size that is physically possible.
 LARGEST = {row.name: row.most if row.is_analog else 1.0 for row in SIGNAL_ROWS}

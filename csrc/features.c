@@ -1,10 +1,11 @@
 /* The table of feature families, and from windows to the features that a model asks for. */
 #include "families.h"
 
-extern const sw_family sw_paper_family, sw_rate_family, sw_presses_family, sw_motion_family;
+extern const sw_family sw_paper_family, sw_rate_family, sw_presses_family, sw_motion_family,
+    sw_slow_family;
 
 static const sw_family *const FAMILIES[] = {&sw_paper_family, &sw_rate_family, &sw_presses_family,
-                                            &sw_motion_family};
+                                            &sw_motion_family, &sw_slow_family};
 
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES };
 
@@ -43,9 +44,10 @@ bool sw_input_is_valid(const sw_input *input, int samples) {
     return input->octave == 0 && input->variant == 0 && input->level == 0.0f;
 }
 
-/* The parts of the packet tree, which no other kernel exceeds. */
+/* The parts of the packet tree, which no other kernel exceeds, after a copy of the window. */
 size_t sw_features_scratch(int samples) {
-    int floats = SW_PAD + SW_BANDS * sw_node_room(samples) + 2 * sw_node_room(sw_halved(samples));
+    int floats = SW_PAD + sw_padded(samples, SW_PAD) + SW_BANDS * sw_node_room(samples) +
+                 2 * sw_node_room(sw_halved(samples));
     for (int depth = 0; depth <= SW_DEPTH; depth++) {
         floats += sw_node_room(samples) << depth;
         samples = sw_halved(samples);

@@ -4,7 +4,7 @@
 
 enum { DEFAULT_QUEUE = 128, LARGEST_QUEUE = 1 << 20 };
 /* Room for the struct on any target, so that a host can tell firmware its size. */
-enum { FIXED_PART = 5120 };
+enum { FIXED_PART = 5632 };
 _Static_assert(sizeof(sw_monitor) <= FIXED_PART, "raise FIXED_PART");
 
 /* Where each array lies, in bytes from the start of the monitor. */

@@ -13,6 +13,8 @@
 
 #define SW_SECOND INT64_C(1000000)
 #define SW_BIT(n) (UINT32_C(1) << (n))
+#define SW_RADIANS_A_DEGREE 0.017453293f
+#define SW_KMH_A_METRE_A_SECOND 3.6f
 /* A signal is missing after this long without a sample. */
 #define SW_HOLD (5 * SW_SECOND / 2)
 
@@ -47,11 +49,16 @@ static inline int sw_halved(int length) { return (length + SW_TAPS - 1) / 2; }
 /* Room for a node of the packet tree, its mirrored ends, and a vector loop that runs over. */
 static inline int sw_node_room(int length) { return sw_padded(length, SW_PAD) + 3 * SW_PAD; }
 
+static inline int sw_band_length(int samples) { return sw_padded(samples, 2 * SW_PAD); }
+
 struct sw_kernels {
     const char *name;
     /* wanted[i] has a bit for each feature of window i; NULL wants all. False unless finite. */
     bool (*window_features)(const float *windows, size_t count, int samples, const uint32_t *wanted,
                             float *features, float *scratch);
+    /* Those of a window's bands that have a bit in `bands`: rows of sw_node_room in `scratch`.
+     * Each has its samples in any order, among zeros that bring it to sw_band_length. */
+    float *(*bands)(const float *window, int samples, uint32_t bands, float *scratch);
     void (*moments)(const float *window, int samples, float *moments, float *scratch);
     /* A run of table entries that are all motion features of this window. */
     void (*motion)(const sw_input *inputs, int count, const float *window, int samples,

@@ -138,6 +138,12 @@ static bool read_tagged_section(sw_model *model, reader *image, const tag *entry
         model->neutral = floats(image, model->header->inputs, ANY_FINITE);
         return true;
     }
+    if (is_named(entry, "ROAD")) {
+        image->valid &= entry->length == sizeof(float);
+        const float *limit = floats(image, 1, ANY_FINITE);
+        if (image->valid) model->road_limit = *limit;
+        return true;
+    }
     section(image, entry->length);
     bool optional = entry->name[0] >= 'a' && entry->name[0] <= 'z';
     return optional;

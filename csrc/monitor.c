@@ -58,11 +58,13 @@ static void add_row(sw_monitor *monitor, const sw_row *row, sw_fault fault, bool
     sw_windows_add_row(monitor, row, fault.reason == SW_NO_REASON, cost);
 }
 
-static void end_hop(sw_monitor *monitor, int64_t time) {
+/* True if the sequence has moved on. */
+static bool end_hop(sw_monitor *monitor, int64_t time) {
+    bool new_window = false;
     monitor->trip.until_hop = monitor->model.header->hop;
     monitor->trip.current = sw_windows_latest_is_good(monitor);
     if (monitor->trip.current) {
-        sw_windows_take(monitor, time);
+        new_window = sw_windows_take(monitor, time);
         monitor->trip.waited_since_window = 0;
         monitor->dropped_before_last_window = sw_monitor_dropped(monitor);
     }
@@ -71,6 +73,7 @@ static void end_hop(sw_monitor *monitor, int64_t time) {
         monitor->longest_holds[signal] = monitor->trust.holds.of[signal].longest;
         monitor->trust.holds.of[signal].longest = 0.0f;
     }
+    return new_window;
 }
 
 /* ---- The state ---- */
@@ -137,6 +140,8 @@ static verdict judge(sw_monitor *monitor, const sw_row *row, sw_fault fault, boo
         return (verdict){awaits_first_speed(monitor, row) ? SW_WARMING_UP : SW_DEGRADED, fault};
     if (travel->slow) return inactive(SW_LOW_SPEED);
     if (assisted) return inactive(SW_ASSISTED);
+    if (monitor->trip.current && sw_windows_road_is_winding(monitor, row->time))
+        return inactive(SW_WINDING);
     return wait_for_windows(monitor);
 }
 
@@ -154,7 +159,8 @@ static sw_assessment without_a_level(const sw_monitor *monitor, int64_t time, ve
                             .score = NAN,
                             .probabilities = {NAN, NAN, NAN},
                             .rate = NAN,
-                            .needed_rate = NAN};
+                            .needed_rate = NAN,
+                            .evidence = monitor->policy.evidence};
     if (result.reason == SW_LOW_RATE) {
         result.rate = judged.cause.measured;
         result.needed_rate = judged.cause.expected;
@@ -176,13 +182,13 @@ sw_status sw_monitor_observe(sw_monitor *monitor, const sw_row *row, sw_assessme
     sw_fault fault = sw_trust_observe(&monitor->trust, model, &monitor->grid, row, situation);
     add_row(monitor, row, fault, assisted);
     bool hop = --trip->until_hop == 0;
-    if (hop) end_hop(monitor, row->time);
+    bool new_window = hop && end_hop(monitor, row->time);
 
     verdict judged = judge(monitor, row, fault, assisted);
     bool changed = judged.state != trip->state || alert_to_show(monitor) != trip->alert;
     if (trip->has_reported && !hop && !changed) return SW_IDLE;
     *assessment = without_a_level(monitor, row->time, judged);
-    assessment->new_window = hop && trip->current;
+    assessment->new_window = new_window;
     trip->has_reported = true;
     trip->state = assessment->state;
     trip->alert = assessment->alert;
@@ -224,17 +230,17 @@ void sw_monitor_conclude(sw_monitor *monitor, const float *probabilities,
         if (probability > probabilities[assessment->level]) assessment->level = level;
     }
     assessment->score = 100.0f * expected_level / (float)(header->levels - 1);
+    bool doubtful = monitor->trust.doubtful_windows > 0;
     if (assessment->new_window && monitor->gives_evidence)
         sw_policy_observe(&monitor->policy, sw_seconds(header, header->hop), probabilities,
-                          header->levels, monitor->trust.doubtful_windows > 0);
+                          header->levels, doubtful);
+    assessment->evidence = monitor->policy.evidence;
     assessment->alert = monitor->trip.alert = alert_to_show(monitor);
 }
 
 const float *sw_monitor_attention(const sw_monitor *monitor) { return monitor->attention; }
 
-bool sw_monitor_pedals_idle(const sw_monitor *monitor) {
-    return monitor->trust.pedals_idle_in_window;
-}
+uint32_t sw_monitor_idle_signals(const sw_monitor *monitor) { return monitor->trust.idle; }
 
 void sw_monitor_measures(const sw_monitor *monitor, float *measures) {
     for (int signal = 0; signal < SW_SIGNALS; signal++) {

@@ -18,6 +18,9 @@ typedef struct sw_windows {
     int ring_next, total_cost;
     int sound_rows; /* since the last fault, up to a window */
     int sequence_next, count;
+    float lane_offset, lanes_crossed; /* the latest value, and the jumps so far, in m */
+    int stand_ins;                    /* windows that were repeated in this warm-up */
+    bool hidden;                      /* the road hid the steering in the latest good window */
     int64_t last_time;
 } sw_windows;
 
@@ -75,8 +78,10 @@ enum { SW_COST_OF_SLOW = 1, SW_COST_OF_ASSISTED = 2 };
 void sw_windows_clear(sw_monitor *monitor);
 void sw_windows_add_row(sw_monitor *monitor, const sw_row *row, bool sound, int cost);
 bool sw_windows_latest_is_good(const sw_monitor *monitor);
-/* Adds the latest window to the sequence. */
-void sw_windows_take(sw_monitor *monitor, int64_t time);
+/* Adds the latest window to the sequence. False if the sequence stays as it was. */
+bool sw_windows_take(sw_monitor *monitor, int64_t time);
+/* Whether the road has hidden the steering for too long to give a level, or to warm up. */
+bool sw_windows_road_is_winding(const sw_monitor *monitor, int64_t time);
 
 /* Takes one grid row. SW_IDLE unless an assessment is due. */
 sw_status sw_monitor_observe(sw_monitor *monitor, const sw_row *row, sw_assessment *assessment);

@@ -61,6 +61,7 @@ const char *sw_reason_name(sw_reason reason) {
     case SW_WAS_MISSING: return "has been missing";
     case SW_WAS_SLOW: return "speed has been under 50 km/h";
     case SW_WAS_ASSISTED: return "lane assist has been steering";
+    case SW_WINDING: return "the road is too winding";
     }
     return "unknown";
 }
@@ -72,6 +73,7 @@ bool sw_reason_has_signal(sw_reason reason) {
     case SW_ASSISTED:
     case SW_NETWORK_FAILED:
     case SW_PARKED:
+    case SW_WINDING:
     case SW_ALL_FROZEN:
     case SW_WAS_SLOW:
     case SW_WAS_ASSISTED: return false;

@@ -26,9 +26,6 @@
 #define STILL_YAW_RATE 0.35f /* deg/s */
 #define STILL_STEERING 1.0f  /* deg */
 
-#define RADIANS_A_DEGREE 0.017453293f
-#define KMH_A_METRE_A_SECOND 3.6f
-
 static void forget_crawl(sw_travel *travel) {
     travel->lateral.smooth = travel->yaw.smooth = NAN;
     travel->crawled_for = 0.0f;
@@ -82,8 +79,8 @@ static void follow_stop(sw_travel *travel, const sw_row *row, float step) {
 /* Lateral acceleration is yaw rate times speed, so those two say how fast the vehicle goes. */
 static void follow_crawl(sw_travel *travel, const sw_row *row, float step) {
     float lateral = sw_band_pass(&travel->lateral, row->values[SW_ACCEL_LAT], step);
-    float yaw = sw_band_pass(&travel->yaw, row->values[SW_YAW_RATE], step) * RADIANS_A_DEGREE;
-    float implied_lateral = yaw * row->values[SW_SPEED] / KMH_A_METRE_A_SECOND;
+    float yaw = sw_band_pass(&travel->yaw, row->values[SW_YAW_RATE], step) * SW_RADIANS_A_DEGREE;
+    float implied_lateral = yaw * row->values[SW_SPEED] / SW_KMH_A_METRE_A_SECOND;
     if (isnan(lateral + implied_lateral)) return;
     travel->crawled_for = fminf(travel->crawled_for + step, CRAWL_MEMORY);
     sw_products_add(&travel->lateral_and_yaw, lateral, yaw, step / travel->crawled_for);
@@ -91,7 +88,7 @@ static void follow_crawl(sw_travel *travel, const sw_row *row, float step) {
     if (travel->crawled_for < CRAWL_MEMORY) return;
 
     float times_too_low = sw_gain(&travel->implied);
-    float true_speed = sw_gain(&travel->lateral_and_yaw) * KMH_A_METRE_A_SECOND;
+    float true_speed = sw_gain(&travel->lateral_and_yaw) * SW_KMH_A_METRE_A_SECOND;
     bool clear = sw_agreement(&travel->lateral_and_yaw) > 0.6f;
     if (clear && times_too_low > 2.0f && true_speed > GATE_SPEED) travel->contradicted = true;
     if (times_too_low < 1.5f) travel->contradicted = false;

@@ -6,9 +6,20 @@
 #define LEAST_SHARE_OF_USUAL_RATE 0.75f
 #define OUT_OF_SCALE_SECONDS 120.0f
 
+/* The gentler stretches between the bends of a winding road are the road's too. */
+#define SHARE_OF_LIMIT_AFTER_A_BEND 0.75f
+
+/* A camera often loses the lane, so its offset is needed only where nothing else shows steering. */
+static uint32_t optional_among(uint32_t signals) {
+    uint32_t optional = sw_signals_on(SW_PEDAL_SIDE), lane = SW_BIT(SW_LANE_OFFSET);
+    if (signals & sw_signals_on(SW_STEERING_SIDE) & ~lane) optional |= lane;
+    return signals & optional;
+}
+
 void sw_trust_init(sw_trust *trust, const sw_model *model) {
     *trust = (sw_trust){.signals = sw_model_signals(model)};
-    if (model->neutral) trust->optional = trust->signals & sw_signals_on(SW_PEDAL_SIDE);
+    if (model->neutral) trust->optional = optional_among(trust->signals);
+    sw_road_init(&trust->road);
     sw_measures_init(&trust->measures, sw_seconds(model->header, 1), trust->signals);
     sw_holds_init(&trust->holds);
     for (size_t i = 0; i < model->expectation_count; i++) {
@@ -48,14 +59,14 @@ static void compare(sw_trust *trust, sw_expectation expected) {
     if (reason == SW_NO_REASON) return;
     /* One cause upsets several measures. The reasons are in the order in which they explain it. */
     bool explains_more = !trust->unexpected.reason || reason < trust->unexpected.reason;
-    if (trust->optional & SW_BIT(signal)) trust->optional_unexpected = true;
+    if (trust->optional & SW_BIT(signal)) trust->optional_unexpected |= SW_BIT(signal);
     else if (explains_more)
         trust->unexpected = (sw_fault){reason, signal, measured, expected.least};
 }
 
 static void compare_with_model(sw_trust *trust, const sw_model *model) {
     trust->unexpected.reason = SW_NO_REASON;
-    trust->optional_unexpected = false;
+    trust->optional_unexpected = 0;
     uint32_t without_a_rate = trust->signals;
     for (size_t i = 0; i < model->expectation_count; i++) {
         sw_expectation expected = model->expectations[i];
@@ -79,13 +90,20 @@ static sw_fault fault_of_row(const sw_trust *trust, sw_situation situation) {
     return situation.driving ? trust->unexpected : (sw_fault){.reason = SW_NO_REASON};
 }
 
-static bool pedals_tell_nothing(const sw_trust *trust, const sw_row *row) {
-    if (trust->holds.pedals_idle || trust->optional_unexpected) return true;
-    for (int signal = 0; signal < SW_SIGNALS; signal++) {
-        bool unusable = isnan(row->values[signal]) || trust->holds.stuck & SW_BIT(signal);
-        if (unusable && trust->optional & SW_BIT(signal)) return true;
-    }
-    return false;
+static void count_down(int *rows_left, bool restart, int window) {
+    if (restart) *rows_left = window;
+    else if (*rows_left > 0) --*rows_left;
+}
+
+static void follow_idle_signals(sw_trust *trust, const sw_row *row, int window) {
+    uint32_t unusable = trust->optional_unexpected | trust->holds.stuck;
+    for (int signal = 0; signal < SW_SIGNALS; signal++)
+        if (isnan(row->values[signal])) unusable |= SW_BIT(signal);
+    unusable &= trust->optional;
+    bool lane_unusable = unusable & SW_BIT(SW_LANE_OFFSET);
+    bool pedals_unusable = unusable & ~SW_BIT(SW_LANE_OFFSET);
+    count_down(&trust->pedals_idle_for, pedals_unusable || trust->holds.pedals_idle, window);
+    count_down(&trust->lane_idle_for, lane_unusable, window);
 }
 
 sw_fault sw_trust_observe(sw_trust *trust, const sw_model *model, const sw_grid *grid,
@@ -98,8 +116,9 @@ sw_fault sw_trust_observe(sw_trust *trust, const sw_model *model, const sw_grid 
         compare_with_model(trust, model);
     }
 
-    if (pedals_tell_nothing(trust, row)) trust->pedals_idle_for = model->header->window;
-    else if (trust->pedals_idle_for > 0) trust->pedals_idle_for--;
+    follow_idle_signals(trust, row, model->header->window);
+    if (model->road_limit > 0.0f)
+        sw_road_observe(&trust->road, row, trust->measures.step, model->header->window);
 
     sw_fault fault = fault_of_row(trust, situation);
     /* A fault other than a gap takes time to show, so the windows before it are in doubt. */
@@ -134,7 +153,9 @@ static void follow_scale(sw_trust *trust, const sw_header *header, int signal, b
 
 void sw_trust_observe_window(sw_trust *trust, const sw_model *model, const float *windows) {
     const sw_header *header = model->header;
-    trust->pedals_idle_in_window = trust->pedals_idle_for > 0;
+    uint32_t pedals = sw_signals_on(SW_PEDAL_SIDE), idle = 0;
+    if (trust->pedals_idle_for > 0) idle |= pedals;
+    if (trust->lane_idle_for > 0) idle |= SW_BIT(SW_LANE_OFFSET);
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
         if (!(trust->signals & SW_BIT(signal))) continue;
         const float *window = windows;
@@ -145,15 +166,19 @@ void sw_trust_observe_window(sw_trust *trust, const sw_model *model, const float
         sw_range expected = expected_swing(model, signal);
         bool odd = swing > 0.0f && (swing < expected.least || swing > expected.most);
         /* The gate needs the speed, even where the network does not. */
-        if (trust->optional & SW_BIT(signal) && signal != SW_SPEED) {
-            trust->pedals_idle_in_window |= odd;
-        } else {
-            follow_scale(trust, header, signal, odd);
-        }
+        bool can_do_without = trust->optional & SW_BIT(signal) && signal != SW_SPEED;
+        if (!can_do_without) follow_scale(trust, header, signal, odd);
+        else if (odd) idle |= pedals & SW_BIT(signal) ? pedals : SW_BIT(signal);
     }
-    uint32_t needed_pedals = trust->signals & ~trust->optional & sw_signals_on(SW_PEDAL_SIDE);
-    if (trust->out_of_scale || (needed_pedals && trust->pedals_idle_in_window))
-        trust->doubt_this_hop = true;
+    trust->idle = idle & trust->signals;
+    bool cannot_mask = !model->neutral && trust->idle & pedals;
+    if (trust->out_of_scale || cannot_mask) trust->doubt_this_hop = true;
+}
+
+bool sw_trust_steering_is_hidden(const sw_trust *trust, const sw_model *model, bool was_hidden) {
+    if (!(model->road_limit > 0.0f)) return false;
+    float limit = model->road_limit * (was_hidden ? SHARE_OF_LIMIT_AFTER_A_BEND : 1.0f);
+    return sw_road_span(&trust->road) > limit;
 }
 
 void sw_trust_end_hop(sw_trust *trust, const sw_model *model) {

@@ -2,7 +2,8 @@
  *
  *   measures.c  running measures of each signal, which training records too
  *   holds.c     signals that are constant when they should move, and pedals that tell nothing
- *   trust.c     the verdict on a row, from those two and from what the model expects
+ *   road.c      how much of the turning is the road's
+ *   trust.c     the verdict on a row, from those three and from what the model expects
  */
 #ifndef SW_TRUST_H
 #define SW_TRUST_H
@@ -98,6 +99,23 @@ void sw_holds_init(sw_holds *holds);
 void sw_holds_observe(sw_holds *holds, const sw_measures *measures, const sw_row *row, bool moving,
                       bool driving);
 
+/* ---- road.c ---- */
+
+enum { SW_ROAD_BLOCKS = 16 };
+
+/* The smoothed lateral acceleration, and its range in each block of the latest window. */
+typedef struct sw_road {
+    float smooth, smoother;
+    sw_range blocks[SW_ROAD_BLOCKS];
+    int newest, rows_in_block;
+} sw_road;
+
+void sw_road_init(sw_road *road);
+/* `step` is the seconds between rows, and `window` the rows in a window. */
+void sw_road_observe(sw_road *road, const sw_row *row, float step, int window);
+/* In m/s^2, or under zero if no signal shows it. */
+float sw_road_span(const sw_road *road);
+
 /* ---- trust.c ---- */
 
 typedef struct sw_fault {
@@ -116,15 +134,17 @@ typedef struct sw_situation {
 typedef struct sw_trust {
     sw_measures measures;
     sw_holds holds;
+    sw_road road;
     uint32_t signals, optional; /* the model's, and those of them that it can do without */
     float until_comparison;
     sw_fault unexpected; /* of a required signal, at the last comparison with the model */
-    bool optional_unexpected;
+    uint32_t optional_unexpected;
     float out_of_scale_seconds[SW_SIGNALS];
     uint32_t out_of_scale;
-    int pedals_idle_for;  /* rows in which a window still holds too much of an idle stretch */
+    int pedals_idle_for, lane_idle_for; /* rows until a window is clear of their last idle one */
+    uint32_t idle;        /* the signals that tell nothing of the driver in the latest window */
     int doubtful_windows; /* about how many of them the sequence holds */
-    bool doubt_this_hop, pedals_idle_in_window;
+    bool doubt_this_hop;
 } sw_trust;
 
 void sw_trust_init(sw_trust *trust, const sw_model *model);
@@ -133,6 +153,8 @@ sw_fault sw_trust_observe(sw_trust *trust, const sw_model *model, const sw_grid 
                           const sw_row *row, sw_situation situation);
 /* Takes a window of each of the model's signals, in the order of their IDs. */
 void sw_trust_observe_window(sw_trust *trust, const sw_model *model, const float *windows);
+/* Whether a bend hides the driver's own steering in the latest window. */
+bool sw_trust_steering_is_hidden(const sw_trust *trust, const sw_model *model, bool was_hidden);
 /* Call at each hop, after any window. */
 void sw_trust_end_hop(sw_trust *trust, const sw_model *model);
 /* A wrong unit shows only in windows, so it withholds the level and lets the windows go on. */

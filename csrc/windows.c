@@ -3,12 +3,32 @@
 
 /* Windows further apart than this are not one sequence. */
 #define LONGEST_INTERRUPTION (120 * SW_SECOND)
+/* A level rests on the windows before a bend for this long, which is enough for an interchange. */
+#define LONGEST_BEND (100 * SW_SECOND)
+/* A sequence outlasts this much driving on a winding road. */
+#define LONGEST_WINDING (180 * SW_SECOND)
+/* In m. Averaging onto the grid can split a jump over two steps. */
+#define LANE_JUMP 0.75f
 
 void sw_windows_clear(sw_monitor *monitor) {
     sw_windows *windows = &monitor->windows;
     memset(windows->costs, 0, monitor->model.header->window);
     windows->ring_next = windows->total_cost = windows->sound_rows = 0;
     windows->sequence_next = windows->count = 0;
+    windows->stand_ins = 0;
+    windows->hidden = false;
+    windows->lane_offset = NAN;
+    windows->lanes_crossed = 0.0f;
+}
+
+/* The offset jumps by a lane's width when the vehicle crosses a line, though the vehicle does not.
+ */
+static float lane_offset_without_jumps(sw_windows *windows, float offset) {
+    float change = offset - windows->lane_offset;
+    if (fabsf(change) > LANE_JUMP) windows->lanes_crossed += change;
+    if (isnan(offset)) windows->lanes_crossed = 0.0f;
+    windows->lane_offset = offset;
+    return offset - windows->lanes_crossed;
 }
 
 void sw_windows_add_row(sw_monitor *monitor, const sw_row *row, bool sound, int cost) {
@@ -17,8 +37,10 @@ void sw_windows_add_row(sw_monitor *monitor, const sw_row *row, bool sound, int 
     float *ring = windows->rings + windows->ring_next;
     for (int signal = 0; signal < SW_SIGNALS; signal++) {
         if (!(monitor->trust.signals & SW_BIT(signal))) continue;
+        float value = row->values[signal];
+        if (signal == SW_LANE_OFFSET) value = lane_offset_without_jumps(windows, value);
         /* A window lacks values only in signals whose features are then replaced. */
-        *ring = isnan(row->values[signal]) ? 0.0f : row->values[signal];
+        *ring = isnan(value) ? 0.0f : value;
         ring += length;
     }
     windows->total_cost += cost - windows->costs[windows->ring_next];
@@ -47,34 +69,73 @@ static int unroll_rings(sw_monitor *monitor) {
     return used;
 }
 
-static void mask_optional_inputs(const sw_monitor *monitor, float *features) {
+static void mask_idle_inputs(const sw_monitor *monitor, float *features) {
     const sw_model *model = &monitor->model;
-    for (int i = 0; i < model->header->inputs; i++)
-        if (monitor->trust.optional & SW_BIT(model->inputs[i].signal))
-            features[i] = model->neutral[i];
+    for (int i = 0; i < model->header->inputs; i++) {
+        const sw_input *input = &model->inputs[i];
+        /* The mean speed is no habit of the driver's. It puts the steering into proportion. */
+        bool is_mean_speed = input->signal == SW_SPEED && input->feature == SW_MEAN_SIZE;
+        if (is_mean_speed) continue;
+        if (monitor->trust.idle & SW_BIT(input->signal)) features[i] = model->neutral[i];
+    }
 }
 
-void sw_windows_take(sw_monitor *monitor, int64_t time) {
+/* The features of the window `age` steps back, where 0 is the next to be added. */
+static float *features_at(const sw_monitor *monitor, int age) {
+    const sw_header *header = monitor->model.header;
+    int kept = sw_windows_kept(header);
+    int slot = (monitor->windows.sequence_next - age + kept) % kept;
+    return monitor->windows.sequence + slot * header->inputs;
+}
+
+static void compute_features(sw_monitor *monitor, float *features) {
+    const sw_model *model = &monitor->model;
+    int used = unroll_rings(monitor);
+    sw_trust_observe_window(&monitor->trust, model, monitor->scratch);
+    sw_table_features(model, monitor->scratch, features, sw_align(monitor->scratch + used));
+    if (model->neutral) mask_idle_inputs(monitor, features);
+}
+
+/* In a warm-up, the window before a bend stands in for it, so that a slip road costs no time. */
+static bool may_repeat_a_window(const sw_monitor *monitor) {
+    const sw_windows *windows = &monitor->windows;
+    int steps = monitor->model.header->steps;
+    return windows->count > 0 && windows->count < steps && 2 * windows->stand_ins < steps;
+}
+
+bool sw_windows_road_is_winding(const sw_monitor *monitor, int64_t time) {
+    const sw_windows *windows = &monitor->windows;
+    if (!windows->hidden || may_repeat_a_window(monitor)) return false;
+    return windows->count < monitor->model.header->steps ||
+           time - windows->last_time > LONGEST_BEND;
+}
+
+bool sw_windows_take(sw_monitor *monitor, int64_t time) {
     const sw_model *model = &monitor->model;
     const sw_header *header = model->header;
     sw_windows *windows = &monitor->windows;
-    int used = unroll_rings(monitor);
-    sw_trust_observe_window(&monitor->trust, model, monitor->scratch);
-
-    int slot = windows->sequence_next;
-    float *features = windows->sequence + slot % sw_windows_kept(header) * header->inputs;
-    sw_table_features(model, monitor->scratch, features, sw_align(monitor->scratch + used));
-    if (monitor->trust.pedals_idle_in_window) mask_optional_inputs(monitor, features);
-    /* A window serves in `steps` sequences, so it is multiplied by the input weights only once. */
-    if (header->layers)
-        model->kernels->project(model, features, windows->projected + slot * 3 * header->units[0],
-                                monitor->scratch);
-
     int64_t hop = header->hop * 1000 * SW_SECOND / header->millihertz;
-    if (time - windows->last_time > hop + LONGEST_INTERRUPTION) windows->count = 0;
-    windows->last_time = time;
+    int64_t longest = windows->hidden ? LONGEST_WINDING : LONGEST_INTERRUPTION;
+    if (time - windows->last_time > hop + longest) windows->count = windows->stand_ins = 0;
+
+    windows->hidden = sw_trust_steering_is_hidden(&monitor->trust, model, windows->hidden);
+    float *features = features_at(monitor, 0);
+    if (!windows->hidden) {
+        compute_features(monitor, features);
+        windows->last_time = time;
+    } else if (may_repeat_a_window(monitor)) {
+        memmove(features, features_at(monitor, 1), header->inputs * sizeof *features);
+        windows->stand_ins++;
+    } else {
+        return false;
+    }
+
+    /* A window serves in `steps` sequences, so it is multiplied by the input weights only once. */
+    float *projected = windows->projected + windows->sequence_next * 3 * header->units[0];
+    if (header->layers) model->kernels->project(model, features, projected, monitor->scratch);
     if (windows->count < header->steps) windows->count++;
-    windows->sequence_next = (slot + 1) % header->steps;
+    windows->sequence_next = (windows->sequence_next + 1) % header->steps;
+    return true;
 }
 
 /* A random walk that keeps near zero. Its values are multiples of 1/64, so their means are exact,
@@ -104,13 +165,10 @@ const float *sw_monitor_test_features(sw_monitor *monitor) {
 
 sw_status sw_monitor_sequence(const sw_monitor *monitor, int count, float *sequence) {
     const sw_header *header = monitor->model.header;
-    const sw_windows *windows = &monitor->windows;
-    int kept = sw_windows_kept(header);
-    if (count < 0 || count > windows->count || count > kept) return SW_BAD_ARGUMENT;
+    if (count < 0 || count > monitor->windows.count || count > sw_windows_kept(header))
+        return SW_BAD_ARGUMENT;
     for (int age = count; age > 0; age--) {
-        int slot = (windows->sequence_next - age + kept) % kept;
-        memcpy(sequence, windows->sequence + slot * header->inputs,
-               header->inputs * sizeof *sequence);
+        memcpy(sequence, features_at(monitor, age), header->inputs * sizeof *sequence);
         sequence += header->inputs;
     }
     return SW_OK;

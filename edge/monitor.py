@@ -29,6 +29,7 @@ class Assessment(NamedTuple):
     probabilities: dict[str, float] | None
     alert: str
     trained_on: str
+    evidence: float = 0.0  # of fatigue, in seconds
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as `to_json` writes them, with the score and probabilities rounded."""
@@ -117,14 +118,24 @@ class Monitor:
             core.conclude(self._predict())
         report = core.report
         time, state, alert = report.time / MICROSECONDS, STATES[report.state], ALERTS[report.alert]
+        reason = level = score = probabilities = None
         if report.level < 0:
-            return Assessment(time, state, core.reason, None, None, None, alert, model.trained_on)
-        if not self._has_monitored:
-            self._give_notices()
-        probabilities = dict(zip(model.levels, report.probabilities, strict=False))
-        level = model.levels[report.level]
+            reason = core.reason
+        else:
+            level, score = model.levels[report.level], report.score
+            probabilities = dict(zip(model.levels, report.probabilities, strict=False))
+            if not self._has_monitored:
+                self._give_notices()
         return Assessment(
-            time, state, None, level, report.score, probabilities, alert, model.trained_on
+            time,
+            state,
+            reason,
+            level,
+            score,
+            probabilities,
+            alert,
+            model.trained_on,
+            report.evidence,
         )
 
     def _predict(self) -> list[float]:

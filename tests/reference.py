@@ -3,6 +3,8 @@
 import numpy as np
 import pywt
 
+from steerwake.edge import FEATURE_NAMES
+
 PATHS = ("aaa", "aad", "add", "ada", "dda", "ddd", "dad", "daa")
 
 
@@ -69,3 +71,15 @@ def reference_motion(x, entry):
     out, back = steps[..., :-lag], steps[..., lag:]
     returned = (out * back < 0) & (np.minimum(np.abs(out), np.abs(back)) > entry.level)
     return np.sqrt(returned.mean(axis=-1))
+
+
+def reference_slow(x, entry):
+    """One feature of the packet tree of a window that is averaged down."""
+    width = 1 << entry.octave
+    slow = np.asarray(x[len(x) % width :], "f8").reshape(-1, width).mean(axis=1)
+    slow -= slow.mean()
+    name = entry.name.split(".slow_")[1].split("_by_")[0]
+    if name.startswith("band"):
+        sizes = np.sort(np.abs(bands_of(slow)[int(name[-1])]))
+        return np.log(sizes[len(sizes) // 2] + entry.level)
+    return reference_features(slow)[FEATURE_NAMES.index(name)]

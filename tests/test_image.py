@@ -16,7 +16,7 @@ from steerwake.train.data.inputs import paper_inputs
 PLAIN = Pipeline(inputs=paper_inputs(["yaw_rate"])[:2])
 SWING = Expectation(SIGNALS.index("yaw_rate"), Measure.SWING, 0.5, 16.0)
 RATE = Expectation(SIGNALS.index("yaw_rate"), Measure.RATE, 9.0, float("inf"))
-TAGGED = replace(PLAIN, expectations=(SWING, RATE), neutral=(1.5, -2.0))
+TAGGED = replace(PLAIN, expectations=(SWING, RATE), neutral=(1.5, -2.0), road_limit=1.5)
 
 
 def with_crc(image):
@@ -51,7 +51,7 @@ def test_an_unknown_measure_is_refused():
         Image(pack_image(replace(PLAIN, expectations=(RATE._replace(measure=99),))), "m")
 
 
-@pytest.mark.parametrize("feature", [27, 31, 32, 57, 255])
+@pytest.mark.parametrize("feature", [45, 57, 64, 255])
 def test_an_unknown_feature_is_refused(feature):
     unknown = Input(SIGNALS.index("yaw_rate"), feature, 1, 0, 0.5)
     with pytest.raises(InputError, match="damaged"):

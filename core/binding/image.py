@@ -43,6 +43,8 @@ def _tagged_sections(pipeline: Pipeline) -> list[bytes]:
         contents[b"EXPT"] = b"".join(struct.pack("<HHff", *each) for each in expectations)
     if pipeline.neutral:
         contents[b"NEUT"] = np.array(pipeline.neutral, "<f4").tobytes()
+    if pipeline.road_limit:
+        contents[b"ROAD"] = struct.pack("<f", pipeline.road_limit)
     if not contents:
         return []
     tags = b"".join(struct.pack("<4sI", tag, len(content)) for tag, content in contents.items())
@@ -143,6 +145,7 @@ class Image:
             alert_threshold=header.alert_threshold,
             expectations=_expectations(self.view),
             neutral=tuple(self.view.neutral[0 : header.inputs]) if self.view.neutral else (),
+            road_limit=self.view.road_limit,
             trained_on=trained_on.decode(errors="replace"),
         )
 

@@ -30,6 +30,7 @@ class Report(Protocol):
     score: float
     probabilities: Sequence[float]
     new_window: bool
+    evidence: float
 
 
 class CoreMonitor:
@@ -94,6 +95,10 @@ class CoreMonitor:
         stuck = self._report.reason in (lib.SW_STUCK, lib.SW_ALL_FROZEN)
         return stuck and self._report.state == lib.SW_DEGRADED
 
+    @property
+    def reports_winding(self) -> bool:
+        return bool(self._report.reason == lib.SW_WINDING)
+
     def latest_windows(self, count: int) -> Floats:
         """Their features, oldest first: [count, inputs]."""
         features = np.empty((count, len(self._image.pipeline.inputs)), np.float32)
@@ -106,9 +111,9 @@ class CoreMonitor:
         lib.sw_monitor_measures(self._handle, ffi.from_buffer("float[]", measures))
         return measures
 
-    def pedals_idle(self) -> bool:
-        """Whether the pedal side told nothing in the latest window."""
-        return bool(lib.sw_monitor_pedals_idle(self._handle))
+    def idle_signals(self) -> int:
+        """A bit for each signal that told nothing of the driver in the latest window."""
+        return int(lib.sw_monitor_idle_signals(self._handle))
 
     def attention(self) -> list[float]:
         """The weight of each step in the last run of the image's own network."""
@@ -175,6 +180,7 @@ def assessment_json(
     probabilities: Mapping[str, float] | None,
     alert: str,
     trained_on: str,
+    evidence: float,
 ) -> str:
     """As the static program writes it."""
     # They are kept here, because the struct only points to them.
@@ -183,7 +189,7 @@ def assessment_json(
         for words in (state, reason, level, alert, trained_on)
     )
     fields = ffi.new("sw_json_fields *")
-    fields.time = round(time * MICROSECONDS)
+    fields.time, fields.evidence = round(time * MICROSECONDS), evidence
     fields.state, fields.reason, fields.alert = state_text, reason_text, alert_text
     fields.trained_on, fields.trained_on_length = sources, len(sources) - 1
     if probabilities:

@@ -200,6 +200,8 @@ typedef struct sw_model {
     size_t expectation_count;
     /* For each input, the value that says nothing. NULL if the network needs every signal. */
     const float *neutral;
+    /* The span of lateral acceleration over which a window shows the road; 0 for no limit. */
+    float road_limit;
 } sw_model;
 
 /* Validates the whole image, which must be aligned to 4 bytes. */
@@ -230,7 +232,8 @@ typedef enum sw_reason {
     SW_DISAGREES,
     SW_WAS_MISSING,
     SW_WAS_SLOW,
-    SW_WAS_ASSISTED
+    SW_WAS_ASSISTED,
+    SW_WINDING
 } sw_reason;
 
 const char *sw_state_name(sw_state state);
@@ -251,6 +254,7 @@ typedef struct sw_assessment {
     float probabilities[SW_MAX_LEVELS];
     bool new_window;         /* the sequence has moved on since the last assessment */
     float rate, needed_rate; /* in Hz, with SW_LOW_RATE and SW_FRAMES_DROPPED */
+    float evidence;          /* of fatigue, from 0 to 180 seconds, in every state */
 } sw_assessment;
 
 typedef struct sw_options {

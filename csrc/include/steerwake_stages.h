@@ -173,8 +173,8 @@ enum { SW_MEASURES = 8 };
 /* Writes [SW_SIGNALS][SW_MEASURES] for the latest window. NaN is "not known". */
 void sw_monitor_measures(const sw_monitor *monitor, float *measures);
 
-/* Whether the pedal-side signals told nothing in the latest window. */
-bool sw_monitor_pedals_idle(const sw_monitor *monitor);
+/* A bit for each of the model's signals that told nothing of the driver in the latest window. */
+uint32_t sw_monitor_idle_signals(const sw_monitor *monitor);
 
 /* ---- Stage: windows to features ---- */
 
@@ -183,7 +183,8 @@ enum {
     SW_ENERGY_ENTROPY = 0,
     SW_SCALE_ENTROPY = 1, /* 8 bands, lowest first */
     SW_SINGULAR_ENTROPY = 9,
-    SW_MOMENTS = 10,      /* 7 of them */
+    SW_MOMENTS = 10, /* 7 of them */
+    SW_MEAN_SIZE = 11,
     SW_RATE_MOMENTS = 17, /* the same 7 */
     SW_PRESSES = 24,
     SW_EXCURSIONS = 25,

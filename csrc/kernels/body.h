@@ -11,6 +11,7 @@
 const sw_kernels SW_TABLE = {
     .name = SW_TABLE_NAME,
     .window_features = window_features,
+    .bands = window_bands,
     .moments = window_moments,
     .motion = motion_features,
     .project = project,

@@ -146,3 +146,13 @@ static void reconstruct(const packet_tree *tree, uint32_t bands, float mean) {
                      true);
     }
 }
+
+static float *window_bands(const float *window, int samples, uint32_t bands, float *scratch) {
+    packet_tree tree = lay_out_tree(samples, scratch);
+    memcpy(node(&tree, 0, 0), window, (size_t)samples * sizeof *window);
+    decompose(&tree);
+    reconstruct(&tree, bands, 0.0f);
+    for (int band = 0; band < SW_BANDS; band++)
+        for (int n = tree.padded; n < sw_band_length(samples); n++) band_row(&tree, band)[n] = 0.0f;
+    return band_row(&tree, 0);
+}

@@ -111,6 +111,7 @@ static void print_assessment(session *run, const sw_assessment *assessment) {
         .reason = has_reason ? reason : NULL,
         .level = assessment->level >= 0 ? sw_level_name(assessment->level) : NULL,
         .score = assessment->score,
+        .evidence = assessment->evidence,
         .levels = run->model->header->levels,
         .trained_on = run->model->trained_on,
         .trained_on_length = run->model->header->trained_on_length,

@@ -101,6 +101,8 @@ size_t sw_assessment_json(const sw_json_fields *fields, char *text, size_t size)
     put_text_field(&out, ", \"alert\": ", fields->alert);
     put(&out, ", \"trained_on\": ");
     put_quoted(&out, fields->trained_on, fields->trained_on_length);
+    put(&out, ", \"evidence\": ");
+    put_rounded(&out, fields->evidence, 1);
     put(&out, "}");
     return out.length;
 }

@@ -15,6 +15,7 @@ typedef struct sw_json_fields {
     const char *reason, *level; /* NULL for none. Without a level, the next three are not read */
     float score, probabilities[SW_MAX_LEVELS];
     int levels;
+    float evidence;
     const char *trained_on;
     size_t trained_on_length;
 } sw_json_fields;
