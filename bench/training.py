@@ -25,7 +25,7 @@ from steerwake.train.data.simulate import simulate
 from steerwake.train.data.splits import balancing_weights, folds_of
 from steerwake.train.data.trips import read_trips
 from steerwake.train.fitting import selection
-from steerwake.train.fitting.search import CHECKPOINTS, DIMENSIONS, Search, trial
+from steerwake.train.fitting.search import CHECKPOINTS, Search, trial
 from steerwake.train.fitting.training import fit_final
 from steerwake.train.recipes import Plan
 from steerwake.train.workers import open_workers
@@ -69,7 +69,7 @@ def stock_whales(search):
 
     problem = {
         "obj_func": fitness,
-        "bounds": FloatVar([0] * DIMENSIONS, [1] * DIMENSIONS),
+        "bounds": FloatVar([0] * search.dimensions, [1] * search.dimensions),
         "log_to": None,
     }
     optimiser = WOA.OriginalWOA(epoch=GENERATIONS - 1, pop_size=WHALES)
@@ -83,7 +83,7 @@ def sampled_by(sampler):
         for _ in range(GENERATIONS):
             asked = [study.ask() for _ in range(WHALES)]
             positions = np.array(
-                [[t.suggest_float(str(d), 0, 1) for d in range(DIMENSIONS)] for t in asked]
+                [[t.suggest_float(str(d), 0, 1) for d in range(search.dimensions)] for t in asked]
             )
             for each, error in zip(asked, search.fitness(positions), strict=True):
                 study.tell(each, error)

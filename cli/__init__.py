@@ -16,6 +16,7 @@ COMMANDS = {
     "inspect": "inspect",
     "convert": "convert",
     "import": "import_",
+    "calibrate": "calibrate",
     "train": "train",
     "evaluate": "evaluate",
     "export": "export",

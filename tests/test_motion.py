@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from reference import reference_motion
+from reference import reference_motion, reference_slow
 
 from steerwake.core.binding.kernels import KERNELS
 from steerwake.core.logs import open_log
 from steerwake.core.pipeline import Pipeline
 from steerwake.edge.windows import extract_windows
-from steerwake.train.data.inputs import motion_inputs
+from steerwake.train.data.inputs import motion_inputs, slow_inputs
 
 
 def features_of(pipeline, angle, kernels):
@@ -20,21 +20,24 @@ def features_of(pipeline, angle, kernels):
     return extract_windows(pipeline, log, kernels).features
 
 
+@pytest.mark.parametrize(
+    ("family", "reference"), [(motion_inputs, reference_motion), (slow_inputs, reference_slow)]
+)
 @pytest.mark.parametrize("kernels", KERNELS)
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(
     window=st.integers(32, 4096), rate=st.sampled_from([1, 10, 50, 1000]), seed=st.integers(0, 99)
 )
 @example(window=32, rate=10, seed=0)
-def test_matches_numpy_in_any_order_and_ignores_offset_and_sign(kernels, window, rate, seed):
+def test_matches_numpy_in_any_order_and_ignores_offset_and_sign(
+    family, reference, kernels, window, rate, seed
+):
     rng = np.random.default_rng(seed)
     angle = (rng.normal(size=window) * (rng.random(window) < 0.3)).cumsum().astype("f4")
-    inputs = motion_inputs(["steering_angle"], rate, window)
+    inputs = family(["steering_angle"], rate, window)
     pipeline = Pipeline(rate, window, inputs=inputs)
     features = features_of(pipeline, angle, kernels)[0]
-    np.testing.assert_allclose(
-        features, [reference_motion(angle, entry) for entry in inputs], atol=2e-3
-    )
+    np.testing.assert_allclose(features, [reference(angle, entry) for entry in inputs], atol=2e-3)
     np.testing.assert_allclose(features_of(pipeline, 5 - angle, kernels)[0], features, atol=2e-3)
 
     subset = rng.permutation(len(inputs))[:20]

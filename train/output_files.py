@@ -18,18 +18,21 @@ _TIMELINE_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + (1080).to_bytes(4) + (348).
 
 
 class TrainingFiles:
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, command: str = "train") -> None:
         if model.suffix.lower() != ".swm":
             raise InputError(
                 f"{model}: a trained model's name ends in .swm; export makes the others"
             )
         self._model, self._report = model, model.with_suffix(".report.html")
-        self._outputs = Outputs(model.parent, "train", is_report, also_from=["demo"])
-        require_replaceable(model, "train", is_intact_model)
+        self._outputs = Outputs(
+            model.parent, command, is_report, also_from=["demo", "train", "calibrate"]
+        )
+        self._command = command
+        require_replaceable(model, command, is_intact_model)
         self._outputs.claim(self._report)
 
     def write(self, trained: Trained) -> None:
-        require_replaceable(self._model, "train", is_intact_model)
+        require_replaceable(self._model, self._command, is_intact_model)
         write_whole(self._model, trained.to_bytes())
         self._outputs.write(self._report, training_report(trained).encode())
 

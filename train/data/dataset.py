@@ -1,5 +1,6 @@
 """Labelled sequences, as indices into one array of window features."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import Floats
-from steerwake.core.signals import PEDAL_SIDE, SIGNALS
+from steerwake.core.signals import SIGNALS
+from steerwake.train.data.inputs import MEAN_SPEED
 
 Indices = NDArray[np.int64]
 SEQUENCE = np.dtype(
@@ -25,10 +27,11 @@ SEQUENCE = np.dtype(
 _RUN = 120  # consecutive sequences that a sample keeps together, so that alerts can build up
 
 
-def pedal_inputs(pipeline: Pipeline) -> NDArray[np.bool_]:
-    """Which inputs can be masked: those of the pedal side, unless there are no others."""
-    on_pedal_side = np.array([SIGNALS[entry.signal] in PEDAL_SIDE for entry in pipeline.inputs])
-    return np.zeros_like(on_pedal_side) if on_pedal_side.all() else on_pedal_side
+def inputs_of(pipeline: Pipeline, signals: Collection[str]) -> NDArray[np.bool_]:
+    """Which inputs are masked with these signals. The mean speed stays, as it is no habit."""
+    return np.array(
+        [SIGNALS[entry.signal] in signals and entry != MEAN_SPEED for entry in pipeline.inputs]
+    )
 
 
 def filled(features: Floats) -> Floats:
@@ -48,6 +51,8 @@ class Dataset:
     rows: NDArray[np.void]  # of SEQUENCE, in the order driven
     sources: tuple[str, ...]  # of each trip
     drivers: tuple[str, ...]
+    hours_logged: float = 0.0
+    hours_winding: float = 0.0  # on roads that hide the steering
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -61,9 +66,9 @@ class Dataset:
 
     def with_columns(self, kept: Indices) -> "Dataset":
         inputs = tuple(self.pipeline.inputs[index] for index in kept)
-        return replace(
-            self, pipeline=replace(self.pipeline, inputs=inputs), columns=self.columns[kept]
-        )
+        neutral = self.pipeline.neutral[: len(inputs)]  # all alike, until a model is fitted
+        pipeline = replace(self.pipeline, inputs=inputs, neutral=neutral)
+        return replace(self, pipeline=pipeline, columns=self.columns[kept])
 
     def _take(self, windows: Indices, view: Indices | int) -> Floats:
         rows = self.features.reshape(-1, self.features.shape[-1])

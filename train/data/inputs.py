@@ -6,15 +6,18 @@ from itertools import product
 
 import numpy as np
 
-from steerwake.core.binding.tables import FEATURES, PAPER_FEATURES
+from steerwake.core.binding.tables import FEATURES, MIN_WINDOW, PAPER_FEATURES
 from steerwake.core.pipeline import Input
-from steerwake.core.signals import ANALOG, FACTS, SIGNALS
+from steerwake.core.signals import ANALOG, FACTS, SIGNALS, STEERING_SIDE
 
 FEATURE_IDS = {name: id_ for id_, name in FEATURES.items()}
 
 _LONGEST_SCALE = 3.2  # seconds
 _SIZES = 7
 _OCTAVES = 4  # of the excursions. Burstiness has one more
+_SLOW_RATE = 1.25  # Hz, at which weaving falls in the second and third bands
+
+MEAN_SPEED = Input(SIGNALS.index("speed"), FEATURE_IDS["abs_mean"])
 
 
 def paper_inputs(signals: Sequence[str]) -> tuple[Input, ...]:
@@ -50,3 +53,30 @@ def motion_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Inp
         if signal in signals
         for entry in _motion_inputs_of(signal, top_octave)
     )
+
+
+def slow_inputs(signals: Sequence[str], rate: float, window: int) -> tuple[Input, ...]:
+    """The db6 bands and their entropies, of each steering-side signal averaged down."""
+    octave = min(round(math.log2(rate / _SLOW_RATE)), int(math.log2(window / MIN_WINDOW)))
+    inputs = []
+    for signal in STEERING_SIDE:
+        floor = float(np.float32(FACTS[signal].smallest_move / 16))
+        for name, feature in FEATURE_IDS.items():
+            if signal in signals and name.startswith("slow_"):
+                level = floor if name.startswith("slow_band") else 0.0
+                inputs.append(Input(SIGNALS.index(signal), feature, max(octave, 0), 0, level))
+    return tuple(inputs)
+
+
+def about_weaving(inputs: Sequence[Input]) -> tuple[Input, ...]:
+    """Of these, the steering side's slowest excursions and its bands of weaving."""
+    excursions = FEATURE_IDS["excursions"]
+    slowest = max((entry.octave for entry in inputs if entry.feature == excursions), default=0)
+
+    def shows_weaving(entry: Input) -> bool:
+        if entry.feature == excursions:
+            return entry.octave >= slowest - 1
+        return FEATURES[entry.feature] in ("slow_band_1", "slow_band_2")
+
+    steering = (entry for entry in inputs if SIGNALS[entry.signal] in STEERING_SIDE)
+    return tuple(filter(shows_weaving, steering))

@@ -12,10 +12,10 @@ from steerwake.core.logs import Log, open_log
 from steerwake.core.notices import Notice, Notify, RepeatCounter, discard, report
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import MICROSECONDS, Floats, Rows, joined
-from steerwake.core.signals import ANALOG, PEDAL_SIDE, SIGNALS
+from steerwake.core.signals import PEDAL_SIDE, SIGNALS
 from steerwake.core.vehicle.profile import load_vehicle
 from steerwake.edge.windows import Windows, extract_windows
-from steerwake.train.data.dataset import SEQUENCE, Dataset, pedal_inputs
+from steerwake.train.data.dataset import SEQUENCE, Dataset
 from steerwake.train.data.labels import UNLABELLED, Labels, level_count
 from steerwake.train.data.sensors import with_other_sensors
 from steerwake.train.data.trips import Trip
@@ -30,51 +30,55 @@ def open_trip(trip: Trip, notify: Notify = report) -> Log:
 
 
 @dataclass
-class _Extracted:
+class Extracted:
+    """The windows of one trip."""
+
     signals: tuple[str, ...]  # that the features are of
     windows: Windows
     views: Floats  # the features as logged, and maybe with other sensors
     measures: Floats  # of each view
 
 
-def _forget_idle_pedals(windows: Windows) -> None:
-    """What a model expects of the pedal side is what it is like in use."""
-    idle = np.flatnonzero(windows.pedals_idle)
-    pedals = np.array([SIGNALS.index(signal) for signal in PEDAL_SIDE])
-    habits = np.array([Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS])
-    windows.measures[np.ix_(idle, pedals, habits)] = np.nan
-
-
-def _windows(pipeline: Pipeline, log: Log, recipe: Recipe) -> Windows:
+def _windows(pipeline: Pipeline, log: Log) -> Windows:
+    """With NaN for each masked input, and for the measures of a signal that tells nothing."""
     windows = extract_windows(pipeline, log)
-    _forget_idle_pedals(windows)
-    if recipe.masks_pedals:
-        windows.features[np.ix_(windows.pedals_idle, pedal_inputs(pipeline))] = np.nan
+    is_idle = (windows.idle[:, None] >> np.arange(len(SIGNALS))) & 1 == 1
+    if pipeline.neutral:
+        # The monitor has put the neutral value there, which is zero.
+        of_idle_signals = is_idle[:, [entry.signal for entry in pipeline.inputs]]
+        windows.features[of_idle_signals & (windows.features == 0)] = np.nan
+    # What a model expects of an optional signal is what it is like in use.
+    optional = np.isin(SIGNALS, [*PEDAL_SIDE, "lane_offset"])
+    habits = np.isin(list(Measure), [Measure.LONGEST_HOLD, Measure.CONTINUITY, Measure.ROUGHNESS])
+    windows.measures[(is_idle & optional)[:, :, None] & habits] = np.nan
     return windows
 
 
-def _extract(
+def extract(
     trip: Trip, base: Pipeline, recipe: Recipe, only: Sequence[str] | None, notify: Notify
-) -> _Extracted:
+) -> Extracted:
+    """Of all the signals that the log has, unless `only` names some."""
     log = open_trip(trip, notify)
     pipeline = recipe.pipeline_for(base, only or list(log.sources))
-    if not set(pipeline.signals) & set(ANALOG):
-        raise InputError(f"{trip.log}: has none of the signals {', '.join(ANALOG)}")
+    if not set(pipeline.signals) & set(recipe.signals):
+        raise InputError(f"{trip.log}: has none of the signals {', '.join(recipe.signals)}")
     rows = joined(log.rows)
-    windows = _windows(pipeline, log.with_rows(rows, notify), recipe)
+    windows = _windows(pipeline, log.with_rows(rows, notify))
+    if not set(windows.seen) & set(recipe.signals) and recipe.weaving_only:
+        raise InputError(f"{trip.log}: has no value of {', '.join(recipe.signals)}")
     views = 2 if recipe.varies_sensors else 1
     features, measures = np.stack([windows.features] * views), np.stack([windows.measures] * views)
     if recipe.varies_sensors:
         altered = log.with_rows(with_other_sensors(rows, pipeline.rate), discard)
-        other = _windows(pipeline, altered, recipe)
+        other = _windows(pipeline, altered)
         _, ours, theirs = np.intersect1d(windows.times, other.times, return_indices=True)
         features[1, ours], measures[1, ours] = other.features[theirs], other.measures[theirs]
     windows = replace(windows, features=features[0], measures=measures[0])
-    return _Extracted(pipeline.signals, windows, features, measures)
+    return Extracted(pipeline.signals, windows, features, measures)
 
 
 def _common_signals(
-    trips: Sequence[Trip], extracted: Sequence[_Extracted], notify: Notify
+    trips: Sequence[Trip], extracted: Sequence[Extracted], needed: Sequence[str], notify: Notify
 ) -> tuple[str, ...]:
     common = []
     for signal in SIGNALS:
@@ -86,7 +90,7 @@ def _common_signals(
         elif 0 < len(lacking) < len(trips) and any(signal in e.signals for e in extracted):
             fact = f"{len(lacking)} log(s) lack it, such as {lacking[0]}"
             notify(Notice(f"{signal} is not used", fact))
-    if not set(common) & set(ANALOG):
+    if not set(common) & set(needed):
         raise InputError(f"{trips[0].listed_in}: the logs have no signal in common; list fewer")
     return tuple(common)
 
@@ -110,21 +114,36 @@ def load_dataset(
     base = replace(base, levels=level_count(trips, notify))
     repeats = RepeatCounter(notify)
     extracted = [
-        _extract(trip, base, recipe, None, repeats.add)
+        extract(trip, base, recipe, None, repeats.add)
         for trip in progress("reading", len(trips), trips)
     ]
     repeats.summarise()
-    signals = _common_signals(trips, extracted, notify)
+    dataset = dataset_of(trips, extracted, base, recipe, notify)
+    require_every_level(dataset, trips[0].listed_in)
+    return dataset
+
+
+def dataset_of(
+    trips: Sequence[Trip],
+    extracted: list[Extracted],
+    base: Pipeline,
+    recipe: Recipe,
+    notify: Notify,
+) -> Dataset:
+    """Over the signals that all the trips have. It empties `extracted`, to save memory."""
+    signals = _common_signals(trips, extracted, recipe.signals, notify)
     notify(Notice(None, f"training on {', '.join(signals)}", logging.INFO))
     for index, trip in enumerate(trips):
         if extracted[index].signals != signals:
-            extracted[index] = _extract(trip, base, recipe, signals, discard)
+            extracted[index] = extract(trip, base, recipe, signals, discard)
     pipeline = recipe.pipeline_for(base, signals)
 
     drivers = {name: index for index, name in enumerate(sorted({trip.driver for trip in trips}))}
     total = sum(len(each.windows.times) for each in extracted)
     features = np.empty((len(extracted[0].views), total, len(pipeline.inputs)), np.float32)
     measures, rows, filled = [], [], 0
+    microseconds = sum(each.windows.end - each.windows.start for each in extracted)
+    winding_hops = sum(each.windows.winding_hops for each in extracted)
     extracted.reverse()
     for index, trip in enumerate(trips):
         each = extracted.pop()  # frees it once copied
@@ -145,13 +164,14 @@ def load_dataset(
         np.concatenate(rows),
         sources,
         tuple(drivers),
+        hours_logged=microseconds / MICROSECONDS / 3600,
+        hours_winding=winding_hops * pipeline.hop / pipeline.rate / 3600,
     )
     if unused := [
         trip.log for trip, own in zip(trips, rows, strict=True) if not own["steady"].any()
     ]:
         fact = f"{len(unused)} log(s) give no sequence to train on, such as {unused[0]}"
         notify(Notice(None, fact))
-    require_every_level(dataset, trips[0].listed_in)
     return dataset
 
 

@@ -1,4 +1,4 @@
-"""A log as other sensors and gateways would have given it.
+"""A log as other sensors and gateways would have given it, or on a road with more bends.
 
 Training on these beside the log itself teaches the network to ignore the differences between
 vehicles that are too small for the monitor to refuse.
@@ -20,6 +20,12 @@ Alteration = Callable[[Seconds, Floats], Floats]
 _STRETCH_SECONDS = 90  # that share an alteration
 _FEWEST_SAMPLES = 10
 _SHARE_OF_SIGNALS = 0.7
+
+_SHARE_WITH_BENDS = 0.2
+_SECONDS_BETWEEN_BENDS = (5, 15)
+_LARGEST_BEND = 0.5  # m/s²
+# What a car shows for 1 m/s² of lateral acceleration at 90 km/h.
+_FOR_LATERAL_ACCELERATION = {"accel_lat": 1.0, "yaw_rate": 2.3, "steering_angle": 5.8}
 
 
 def _first_in_each_period(times: Seconds, rate: float) -> NDArray[np.bool_]:
@@ -100,15 +106,36 @@ _ALTERATIONS = (
 )
 
 
+def _alter_signals(stretch: Rows, alter: Alteration, rng: Generator) -> None:
+    for signal in ANALOG:
+        column = stretch["values"][:, SIGNALS.index(signal)]
+        present = np.flatnonzero(np.isfinite(column))
+        if len(present) >= _FEWEST_SAMPLES and rng.random() < _SHARE_OF_SIGNALS:
+            column[present] = alter(stretch["time"][present] / MICROSECONDS, column[present])
+
+
+def _add_bends(stretch: Rows, rng: Generator) -> None:
+    """Gentle ones, as the monitor leaves out the windows that hold sharp ones."""
+    seconds = (stretch["time"] - stretch["time"][0]) / MICROSECONDS
+    knots = np.cumsum(rng.uniform(*_SECONDS_BETWEEN_BENDS, _STRETCH_SECONDS))
+    knots = np.r_[0, knots[knots < seconds[-1] - _SECONDS_BETWEEN_BENDS[0]], seconds[-1]]
+    sizes = np.r_[0, rng.uniform(-_LARGEST_BEND, _LARGEST_BEND, len(knots) - 2), 0]
+    lateral = np.interp(seconds, knots, sizes)
+    for signal, factor in _FOR_LATERAL_ACCELERATION.items():
+        stretch["values"][:, SIGNALS.index(signal)] += factor * lateral
+
+
 def with_other_sensors(rows: Rows, grid_rate: float) -> Rows:
-    """Each stretch has another alteration, in some of the signals."""
+    """Each stretch has another alteration, in some of the signals, or else more bends."""
     rng, altered = np.random.default_rng(len(rows)), rows.copy()
     numbers = rows["time"] // (_STRETCH_SECONDS * MICROSECONDS)
     for stretch in np.split(altered, np.flatnonzero(np.diff(numbers)) + 1):
-        alter = _ALTERATIONS[rng.integers(len(_ALTERATIONS))](rng, grid_rate)
-        for signal in ANALOG:
-            column = stretch["values"][:, SIGNALS.index(signal)]
-            present = np.flatnonzero(np.isfinite(column))
-            if len(present) >= _FEWEST_SAMPLES and rng.random() < _SHARE_OF_SIGNALS:
-                column[present] = alter(stretch["time"][present] / MICROSECONDS, column[present])
+        if len(stretch) < _FEWEST_SAMPLES:
+            continue
+        if rng.random() < _SHARE_WITH_BENDS:
+            _add_bends(stretch, rng)
+        else:
+            _alter_signals(
+                stretch, _ALTERATIONS[rng.integers(len(_ALTERATIONS))](rng, grid_rate), rng
+            )
     return altered

@@ -68,6 +68,11 @@ def is_simulator_output(path: Path) -> bool:
     return bool(_TRIP_LIST.fullmatch(path.read_bytes()))
 
 
+def is_simulated_log(path: Path) -> bool:
+    """Whether it has the name that the simulator gives a log."""
+    return bool(_LOG_NAME.fullmatch(path.name))
+
+
 def log_name(driver: int, suffix: str = "csv") -> str:
     """The file name of a driver's log. Driver 0 is d01."""
     return f"simulated_{_driver_name(driver)}.{suffix}"

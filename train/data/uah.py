@@ -16,9 +16,10 @@ from steerwake.core.signals import unit_factor
 from steerwake.train.data.trips import trip_list_text
 
 SOURCE = "uah-driveset"
-_TRIP = re.compile(r"-(D\d+)-(NORMAL|DROWSY)", re.IGNORECASE)
+_TRIP = re.compile(r"-(D\d+)-(NORMAL|DROWSY|AGGRESSIVE)", re.IGNORECASE)
 _SIGNALS = ("speed", "accel_long", "accel_lat", "yaw_rate")
-_LABELS = {"NORMAL": "awake", "DROWSY": "fatigued"}
+_LABELS = {"NORMAL": "awake", "DROWSY": "fatigued", "AGGRESSIVE": "awake"}
+_LANE_IS_DETECTED = 2
 
 
 def _read(path: Path, columns: tuple[int, ...]) -> NDArray[np.float64]:
@@ -38,7 +39,14 @@ def _rows(time: NDArray[np.float64], **signals: NDArray[np.float64]) -> Rows:
     return rows
 
 
-def _trip(folder: Path) -> Iterator[Rows]:
+def _lane(folder: Path) -> Rows:
+    time, offset, state = _read(folder / "PROC_LANE_DETECTION.txt", (1, 4))
+    detected = state == _LANE_IS_DETECTED
+    # Its sign is the publisher's. No feature of the default recipe depends on that.
+    return _rows(time[detected], lane_offset=offset[detected])
+
+
+def _trip(folder: Path, with_lane: bool) -> Iterator[Rows]:
     time, lateral, longitudinal, yaw = _read(folder / "RAW_ACCELEROMETERS.txt", (3, 4, 10))
     gps_time, speed = _read(folder / "RAW_GPS.txt", (1,))
     gravity = unit_factor("accel_lat", "g") or 1.0
@@ -49,14 +57,22 @@ def _trip(folder: Path) -> Iterator[Rows]:
     motion = _rows(
         time, accel_lat=lateral * gravity, accel_long=longitudinal * gravity, yaw_rate=yaw_rate
     )
-    return merge_by_time([iter([motion]), iter([_rows(gps_time, speed=speed)])])
+    parts = [motion, _rows(gps_time, speed=speed)]
+    if with_lane:
+        parts.append(_lane(folder))
+    return merge_by_time(iter([part]) for part in parts)
 
 
-def import_uah(source: Path, folder: Path) -> tuple[Path, int]:
+def import_uah(
+    source: Path, folder: Path, with_lane: bool = False, with_aggressive: bool = False
+) -> tuple[Path, int]:
+    """Returns the trip list, and the number of its trips."""
+    signals = (*_SIGNALS, "lane_offset") if with_lane else _SIGNALS
     trips, rows = folder / "trips.csv", []
     origins: dict[Path, Path] = {}  # the folder that each signal table is made from
     for origin in sorted(path.parent for path in source.glob("**/RAW_ACCELEROMETERS.txt")):
-        if found := _TRIP.search(origin.name):
+        found = _TRIP.search(origin.name)
+        if found and (with_aggressive or found[2].upper() != "AGGRESSIVE"):
             log, driver, label = f"{origin.name}.csv", found[1].upper(), _LABELS[found[2].upper()]
             origins[folder / log] = origin
             rows.append({"log": log, "driver": driver, "label": label, "source": SOURCE})
@@ -67,12 +83,12 @@ def import_uah(source: Path, folder: Path) -> tuple[Path, int]:
     def is_this_import(path: Path) -> bool:
         if path == trips:
             return path.read_bytes() == trip_list
-        return holds_rows(path, _trip(origins[path]), _SIGNALS)
+        return holds_rows(path, _trip(origins[path], with_lane), signals)
 
     outputs = Outputs(folder, "import", is_this_import)
     outputs.claim(trips, *origins)
     for table, origin in origins.items():
-        write_table(table, _trip(origin), _SIGNALS, outputs)
+        write_table(table, _trip(origin, with_lane), signals, outputs)
     outputs.write(trips, trip_list)
     notices.info(
         "UAH-DriveSet is for non-commercial research, and may not be passed on. "

@@ -11,6 +11,7 @@ import numpy as np
 from steerwake.core.binding.tables import SIGNAL_ROWS, Measure
 from steerwake.core.pipeline import Expectation
 from steerwake.core.rows import Floats
+from steerwake.core.signals import FACTS
 from steerwake.train.data.dataset import Dataset
 
 _USUAL = (0.5, 99.5)  # percentiles
@@ -21,10 +22,14 @@ _RATE_SHARE, _UPDATE_RATE_SHARE = 0.9, 0.75
 _ALWAYS_NEW = 0.97  # of the rate: so noisy that a value which repeats shows a slow gateway
 _CONTINUITY_SHARE = 0.7
 _SMOOTHER, _ROUGHER = 1.25, 1.65
+_ROUGHNESS_OF_MOVEMENT = 0.4  # of a signal's smallest movement
 _WEAKER, _STRONGER = 1.2, 1.4  # of the gain. Too weak a signal reads as awake
 _AGREEMENT_SHARE, _MORE_DISAGREEMENT = 0.5, 2.5
 # Under these, training saw too little of the property for its absence to mean anything.
 _CLEAR_CONTINUITY, _CLEAR_AGREEMENT = 0.3, 0.3
+
+_HABITS = (Measure.CONTINUITY, Measure.ROUGHNESS)
+_ROOM = 1.6
 
 Range = tuple[float, float]
 
@@ -56,7 +61,7 @@ def _ranges(as_logged: Floats, altered: Floats | None) -> dict[Measure, Range]:
     for measure in Measure:
         if seen := _seen(as_logged[:, measure], _USUAL):
             least[measure], most[measure] = seen
-    for measure in (Measure.CONTINUITY, Measure.ROUGHNESS):
+    for measure in _HABITS:
         if altered is not None and measure in least:
             lowest, highest = _seen(altered[:, measure], _ALTERED) or (math.inf, 0)
             least[measure], most[measure] = min(least[measure], lowest), max(most[measure], highest)
@@ -100,8 +105,24 @@ def expectations_of(dataset: Dataset, masks_pedals: bool) -> tuple[Expectation, 
         if row.on_pedal_side and not masks_pedals:
             # Cruise control changes all else, and is no fault.
             ranges = {key: value for key, value in ranges.items() if key == Measure.RATE}
+        if any_sensor and Measure.ROUGHNESS in ranges:
+            # A sensor with less noise than those of training is no fault, while it shows movement.
+            smoothest, roughest = ranges[Measure.ROUGHNESS]
+            bare_movement = _ROUGHNESS_OF_MOVEMENT * FACTS[row.name].smallest_move
+            ranges[Measure.ROUGHNESS] = min(smoothest, bare_movement), roughest
         if swing := _swing(row.name, own[0, :, Measure.SWING]):
             ranges[Measure.SWING] = swing
         for measure, (least, most) in sorted(ranges.items()):
             expectations.append(Expectation(index, measure, float(least), float(most)))
     return tuple(expectations)
+
+
+def with_room_for_fatigue(expectation: Expectation) -> Expectation:
+    """For a model that may have seen no tired driver, whose steering must not pass for a fault."""
+    of_the_driver = SIGNAL_ROWS[expectation.signal].may_rest and expectation.measure in _HABITS
+    if of_the_driver or expectation.measure in (Measure.LONGEST_HOLD, Measure.SWING):
+        least = (
+            expectation.least if expectation.measure == Measure.SWING else expectation.least / _ROOM
+        )
+        return expectation._replace(least=least, most=expectation.most * _ROOM)
+    return expectation

@@ -8,10 +8,10 @@ import torch
 
 from steerwake.core.binding.tables import INPUT_LIMIT
 from steerwake.core.rows import Floats
-from steerwake.train.data.dataset import Dataset, pedal_inputs
+from steerwake.train.data.dataset import Dataset
 from steerwake.train.data.splits import balancing_weights
 from steerwake.train.fitting.network import AttentionGru, Classifier
-from steerwake.train.fitting.teacher import MASKED_SHARE, Scaling, Teacher
+from steerwake.train.fitting.teacher import Scaling, Teacher, random_masks
 from steerwake.train.fitting.torch_settings import repeatable
 from steerwake.train.recipes import Recipe
 
@@ -31,6 +31,7 @@ class Candidate:
     batch: int
     units: tuple[int, ...]
     dropout: float
+    label_share: float = 0.0  # of the targets, where a teacher gives the rest
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,14 @@ class Examples:
     dataset: Dataset
     scaling: Scaling
     teacher: Teacher | None
-    masks_pedals: bool
+    recipe: Recipe
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Examples":
-        scaling = Scaling.fit(dataset)
-        teacher = None
-        if recipe.imitates_teacher:
-            teacher = Teacher.fit(dataset, scaling, recipe)
-        return cls(dataset, scaling, teacher, recipe.masks_pedals)
+        steady = dataset[dataset.rows["steady"]]
+        scaling = Scaling.fit(steady)
+        teacher = Teacher.fit(steady, scaling, recipe) if recipe.imitates_teacher else None
+        return cls(dataset, scaling, teacher, recipe)
 
     def updates(self, candidate: Candidate, longest_epoch: int) -> int:
         """Neighbours share nearly all their windows, so an epoch draws only some sequences."""
@@ -56,24 +56,33 @@ class Examples:
         epoch = min(max(drawn, _SHORTEST_EPOCH), longest_epoch)
         return -(-candidate.epochs * epoch // candidate.batch)
 
-    def batches(self, count: int, size: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+    def batches(
+        self, count: int, candidate: Candidate, seed: int
+    ) -> Iterator[tuple[Floats, Floats]]:
         """Scaled sequences with the levels in balance, and the probabilities to learn."""
         rng, data = np.random.default_rng(seed), self.dataset
-        pedals = pedal_inputs(data.pipeline)
-        for chosen in rng.choice(len(data), (count, size), p=balancing_weights(data.levels)):
+        draws = rng.choice(len(data), (count, candidate.batch), p=balancing_weights(data.levels))
+        for chosen in draws:
             batch = data[chosen]
+            sequences = self._varied(batch, rng)
+            targets = np.eye(data.pipeline.levels, dtype=np.float32)[batch.levels]
+            if self.teacher:
+                taught = self.teacher(sequences.mean(axis=0))
+                targets = taught + np.float32(candidate.label_share) * (targets - taught)
+            yield sequences, targets
+
+    def _varied(self, batch: Dataset, rng: np.random.Generator) -> Floats:
+        """The batch's scaled sequences, as other sensors, drivers and masks might give them."""
+        if self.recipe.sensor_shift:
+            sequences = self.scaling(batch.sequences(0))
+            factors = self.recipe.sensor_shift * rng.uniform(-1, 1, (len(batch), 1))
+            sequences += factors.astype(np.float32) * (self.scaling(batch.sequences(1)) - sequences)
+        else:
             sequences = self.scaling(batch.sequences(batch.alternating_views()))
-            if self.teacher:
-                # As if another driver, with other habits, had driven it.
-                sequences += _DRIVER_OFFSET * rng.standard_normal(sequences.shape[1:], np.float32)
-                sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
-            if self.masks_pedals:
-                masked = rng.random(size) < MASKED_SHARE
-                sequences *= ~(masked[:, None] & pedals)
-            if self.teacher:
-                yield sequences, self.teacher(sequences.mean(axis=0))
-            else:
-                yield sequences, np.eye(data.pipeline.levels, dtype=np.float32)[batch.levels]
+        if self.teacher:
+            sequences += _DRIVER_OFFSET * rng.standard_normal(sequences.shape[1:], np.float32)
+        sequences *= ~random_masks(batch.pipeline, len(batch), rng)
+        return sequences.clip(-INPUT_LIMIT, INPUT_LIMIT, out=sequences)
 
 
 class Fit:
@@ -94,8 +103,9 @@ class Fit:
         )
         self.network.initialise()
         self.network.to(_DEVICE)
-        self.scaling, self.updates, self._done = examples.scaling, updates, 0
-        self._batches = examples.batches(updates, candidate.batch, seed)
+        self.scaling, self.teacher = examples.scaling, examples.teacher
+        self.updates, self._done = updates, 0
+        self._batches = examples.batches(updates, candidate, seed)
         self._optimiser = torch.optim.AdamW(
             self.network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
         )

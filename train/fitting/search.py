@@ -1,6 +1,6 @@
-"""The search over epochs, batch size, units and dropout."""
+"""The search over epochs, batch size, units, dropout and the share of labels."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +10,20 @@ from steerwake.train.data.dataset import Dataset
 from steerwake.train.data.splits import balancing_weights, folds_of
 from steerwake.train.fitting.fit import Candidate, Examples, Fit
 from steerwake.train.fitting.network import weight_count
+from steerwake.train.fitting.teacher import share_of_enough
 from steerwake.train.fitting.whales import Positions, minimise
 from steerwake.train.recipes import Plan
 from steerwake.train.workers import Workers, progress
 
-DIMENSIONS = 5  # epochs, batch size, the units of two layers, and dropout
+_DIMENSIONS = 5  # epochs, batch size, the units of two layers, and dropout
 CHECKPOINTS = (0.25, 0.5, 1.0)  # shares of a candidate's training
 _LONGEST_EPOCH = 1024
 _MOST_VALIDATED = 400
 _FOLDS = 3
 _UNIT_STEP = 8  # the C core pads a layer to a multiple of this anyway
 _PRUNING_PERCENTILE = 25
+# From labels alone, a network learns who is driving unless there are this many drivers.
+_DRIVERS_FOR_LABELS_ALONE = 10
 
 # The time of an epoch, in no particular unit, has a part for its updates and a part for its size.
 _COST_OF_UPDATES = 400  # at a batch size of 1
@@ -42,7 +45,7 @@ def _on_log_scale(share: float, least: int, most: int, step: int = 1) -> int:
 
 def candidate_at(position: Positions, inputs: int, max_weights: int | None) -> Candidate:
     """The settings that a point in the unit cube stands for, shrunk to fit `max_weights`."""
-    epochs, batch, first_layer, second_layer, dropout = position.tolist()
+    epochs, batch, first_layer, second_layer, dropout = position[:_DIMENSIONS].tolist()
     units = [_on_log_scale(share, 8, 128, _UNIT_STEP) for share in (first_layer, second_layer)]
     while max_weights and weight_count(inputs, units) > max_weights:
         if max(units) == _UNIT_STEP:
@@ -99,6 +102,9 @@ class Search:
         self.plan = plan
         self.workers = workers
         self.inputs = len(dataset.columns)
+        self.dimensions = _DIMENSIONS + 1 if plan.recipe.mixes_labels else _DIMENSIONS
+        drivers = len(np.unique(dataset.rows["driver"]))
+        self._most_labels = min(drivers / _DRIVERS_FOR_LABELS_ALONE, share_of_enough(dataset))
         self.key = (dataset.digest(), plan.recipe, plan.budget.splits, plan.seed)
         folds = folds_of(dataset, _FOLDS, plan.seed).masks[: plan.budget.splits]
         self.splits = [
@@ -122,12 +128,17 @@ class Search:
                 bar.update()
                 return scores
 
-            best = minimise(fitness, DIMENSIONS, budget.whales, budget.generations, rng)
+            best = minimise(fitness, self.dimensions, budget.whales, budget.generations, rng)
         return self.candidate(best)
 
     def candidate(self, position: Positions) -> Candidate:
         """The settings that a whale's position stands for."""
-        return candidate_at(position, self.inputs, self.plan.max_weights)
+        candidate = candidate_at(position, self.inputs, self.plan.max_weights)
+        if not self.plan.recipe.mixes_labels:
+            return candidate
+        # Under a quarter of what the drivers can bear, labels change nothing.
+        share = self._most_labels * (0.25 + 0.75 * position[-1])
+        return replace(candidate, label_share=round(20 * float(share)) / 20)
 
     def fitness(self, positions: Positions) -> list[float]:
         """Tries one generation, and returns a score for each position. Lower is better."""

@@ -1,6 +1,8 @@
 """The correlation filter, then recursive feature elimination with cross-validation (RFECV)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -9,14 +11,16 @@ from steerwake.core.errors import InputError
 from steerwake.core.rows import Floats
 from steerwake.train.data.dataset import Dataset, Indices, filled
 from steerwake.train.data.splits import Mask, balancing_weights, folds_of
+from steerwake.train.fitting.prior import weaving_inputs
+from steerwake.train.fitting.teacher import Scaling, Teacher, share_of_enough
 from steerwake.train.recipes import Plan
 from steerwake.train.workers import Workers, progress
 
 MOST_CORRELATION = 0.95
 MOST_ROWS = 2000
 FOLDS = 5
+_MOST_HELD_OUT = 600
 _SHARE_KEPT_EACH_ROUND = 0.85
-_FEWEST_FEATURES = 4
 _RAREST_CHANGE = 0.02  # the share of windows in which a feature must leave its usual value
 
 
@@ -37,78 +41,98 @@ def forest(seed: int) -> RandomForestClassifier:
     )
 
 
-def uncorrelated(features: Floats) -> Indices:
-    """The columns to keep: not those that hardly vary, nor the later of a correlated pair."""
+def uncorrelated(features: Floats, protected: Collection[int] = ()) -> Indices:
+    """The columns to keep: the protected, and those that vary and follow no kept one closely."""
     changes = (features != np.median(features, axis=0)).mean(axis=0)
     varied = np.flatnonzero(changes >= _RAREST_CHANGE)
     if not len(varied):
         raise InputError("no feature varies over these trips; check their signals with inspect")
     correlation = np.abs(np.atleast_2d(np.corrcoef(features[:, varied], rowvar=False)))
-    kept: list[int] = []
+    kept = [index for index, column in enumerate(varied) if column in protected]
     for index, row in enumerate(correlation):
-        if not (row[kept] > MOST_CORRELATION).any():
+        if index not in kept and not (row[kept] > MOST_CORRELATION).any():
             kept.append(index)
-    return varied[kept]
+    return varied[sorted(kept)]
+
+
+def _most_features(plan: Plan) -> int:
+    return plan.max_features or plan.recipe.feature_counts[1]
 
 
 def _sizes(count: int, plan: Plan) -> list[int]:
     """The number of features in each round, from `count` down."""
-    share = plan.recipe.least_share_kept
-    fewest = int(count * share) if share else _FEWEST_FEATURES
-    fewest = min(fewest, count, plan.max_features or count)
-    fewest = max(fewest, 1)
+    fewest = min(plan.recipe.feature_counts[0], _most_features(plan), count)
     sizes = [count]
     while sizes[-1] > fewest:
         sizes.append(max(int(sizes[-1] * _SHARE_KEPT_EACH_ROUND), fewest))
     return sizes
 
 
+class Round(NamedTuple):
+    importances: Floats  # of the inputs that it was fitted on
+    predicted: Indices  # the level of each held-out sequence
+
+
+def _by_forest(training: Dataset, held_out: Dataset, plan: Plan) -> Round:
+    """It sees only the last window of each sequence."""
+    fitted = forest(plan.seed).fit(_last_windows(training), training.levels)
+    return Round(fitted.feature_importances_, fitted.predict(_last_windows(held_out)))
+
+
+def _by_teacher(training: Dataset, held_out: Dataset, plan: Plan) -> Round:
+    scaling = Scaling.fit(training)
+    teacher = Teacher.fit(training, scaling, plan.recipe, MOST_ROWS)
+    return Round(teacher.weights.std(axis=0), teacher(scaling.means(held_out)).argmax(axis=1))
+
+
+def _last_windows(dataset: Dataset) -> Floats:
+    return filled(dataset.last_windows(dataset.alternating_views()))
+
+
 def eliminate(
-    features: Floats, levels: Indices, training: Mask, held_out: Mask, sizes: list[int], seed: int
-) -> list[tuple[list[int], list[int]]]:
-    """For each size, the features left and their predictions for the held-out rows."""
-    best_first = np.arange(features.shape[1])
+    training: Dataset, held_out: Dataset, sizes: list[int], protected: Mask, plan: Plan
+) -> list[tuple[list[int], float]]:
+    """For each size, the inputs left and their balanced accuracy on the held-out sequences."""
+    fit = _by_teacher if plan.recipe.ranks_by_teacher else _by_forest
+    best_first = np.arange(len(training.columns))
     rounds = []
     for size in sizes:
         kept = np.sort(best_first[:size])
-        fitted = forest(seed).fit(features[training][:, kept], levels[training])
-        predicted = fitted.predict(features[held_out][:, kept]).tolist() if held_out.any() else []
-        rounds.append((kept.tolist(), predicted))
-        best_first = kept[np.argsort(-fitted.feature_importances_, kind="stable")]
+        importances, predicted = fit(training.with_columns(kept), held_out.with_columns(kept), plan)
+        score = balancing_weights(held_out.levels) @ (predicted == held_out.levels)
+        rounds.append((kept.tolist(), float(score)))
+        best_first = kept[np.lexsort((-importances, ~protected[kept]))]
     return rounds
 
 
-def _best_round(sizes: list[int], scores: list[float], max_features: int | None) -> int:
+def _best_round(sizes: list[int], scores: list[float], max_features: int) -> int:
     """The index of the best score within `max_features`. In a tie, the fewest features win."""
-    allowed = [
-        index for index, size in enumerate(sizes) if not max_features or size <= max_features
-    ]
+    allowed = [index for index, size in enumerate(sizes) if size <= max_features]
     return max(allowed, key=lambda index: (scores[index], -sizes[index]))
 
 
 def select(dataset: Dataset, plan: Plan, workers: Workers) -> Selection:
     """Cross-validation chooses how many features to keep, and a run on all rows chooses which."""
+    leans_on_prior = plan.recipe.uses_prior and share_of_enough(dataset) < 1
+    known = weaving_inputs(dataset) if leans_on_prior else []
+    protected = np.array([entry in known for entry in dataset.pipeline.inputs])
     rows = dataset.thinned(MOST_ROWS)
-    features = filled(rows.last_windows(rows.alternating_views()))
-    levels = rows.levels
-    candidates = uncorrelated(features)
+    candidates = uncorrelated(_last_windows(rows), np.flatnonzero(protected).tolist())
     sizes = _sizes(len(candidates), plan)
-    folds = folds_of(rows, FOLDS, plan.seed).masks
+    # The teacher thins its rows itself, as it must know how much driving there is.
+    rows = (dataset if plan.recipe.ranks_by_teacher else rows).with_columns(candidates).compact()
 
-    all_rows, no_rows = np.ones(len(rows), bool), np.zeros(len(rows), bool)
-    key = (dataset.digest(), sizes, plan.seed)
-    jobs = []
-    for index, (training, held_out) in enumerate([(all_rows, no_rows), *folds]):
-        arguments = (features[:, candidates], levels, training, held_out, sizes, plan.seed)
-        jobs.append(((key, index), arguments))
+    splits = [(rows, rows[:1])]
+    for training, held_out in folds_of(rows, FOLDS, plan.seed).masks:
+        splits.append((rows[training], rows[held_out].thinned(_MOST_HELD_OUT)))
+    key = (dataset.digest(), sizes, plan.recipe, plan.seed)
+    jobs = [
+        ((key, index), (*split, sizes, protected[candidates], plan))
+        for index, split in enumerate(splits)
+    ]
     results = workers.remembered(eliminate, jobs)
     rounds_on_all_rows, *rounds_by_fold = progress("selecting", len(jobs), results)
 
-    fold_scores = []
-    for (_, held_out), rounds in zip(folds, rounds_by_fold, strict=True):
-        truth = levels[held_out]
-        weights = balancing_weights(truth)
-        fold_scores.append([weights @ (truth == predicted) for _, predicted in rounds])
-    scores = np.mean(fold_scores, axis=0).tolist()
-    kept, _ = rounds_on_all_rows[_best_round(sizes, scores, plan.max_features)]
-    return Selection(candidates[kept].tolist(), features.shape[1], sizes, scores)
+    scores = np.mean([[score for _, score in rounds] for rounds in rounds_by_fold], axis=0).tolist()
+    kept, _ = rounds_on_all_rows[_best_round(sizes, scores, _most_features(plan))]
+    return Selection(candidates[kept].tolist(), len(dataset.columns), sizes, scores)

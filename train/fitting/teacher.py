@@ -3,22 +3,47 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from steerwake.core.binding.tables import INPUT_LIMIT
+from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import Floats
-from steerwake.train.data.dataset import Dataset, filled, pedal_inputs
+from steerwake.core.signals import PEDAL_SIDE, STEERING_SIDE
+from steerwake.train.data.dataset import Dataset, filled, inputs_of
 from steerwake.train.data.splits import balancing_weights, folds_of
+from steerwake.train.fitting.prior import weaving_weights
 from steerwake.train.recipes import Recipe
 
-MASKED_SHARE = 0.5  # of the examples, in which the pedal side tells nothing
+# Signals that are masked together, and the share of the examples in which they are.
+_MASKS = ((PEDAL_SIDE, 0.5), (("lane_offset",), 0.25))
 _MOST_ROWS = 8000
-_ROWS_TO_CHOOSE_ON = 1500
-_SHIFT_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)
-_ERROR_WORTH_PAYING = 0.005  # squared levels
+_ROWS_TO_CHOOSE_ON = 1000
+_SHIFT_SHARES = (1, 0.5, 0.2)
+_ERROR_WORTH_PAYING = 0.003  # squared levels
 # scikit-learn's C times the rows, so that more rows of the same drivers do not weaken it.
 _STRENGTH = 100.0
+_ENOUGH_TIRED_MINUTES = 100  # with fewer, all but the prior is held back the more
+_PRIOR_FREEDOM = 10.0  # how much further the weights may go along the prior than across it
+
+
+def share_of_enough(dataset: Dataset) -> float:
+    """From 0 to 1: how near the rarer of awake and tired driving comes to needing no prior."""
+    tired = int((dataset.levels > 0).sum())
+    minutes = min(tired, len(dataset) - tired) * dataset.pipeline.hop / dataset.pipeline.rate / 60
+    return min(minutes / _ENOUGH_TIRED_MINUTES, 1)
+
+
+def random_masks(pipeline: Pipeline, count: int, rng: Generator) -> NDArray[np.bool_]:
+    """[count, inputs]: the inputs to mask in each example, as the monitor may."""
+    masked = np.zeros((count, len(pipeline.inputs)), bool)
+    for signals, share in _MASKS if pipeline.neutral else ():
+        inputs = inputs_of(pipeline, signals)
+        if inputs_of(pipeline, set(STEERING_SIDE) - set(signals)).any():
+            masked |= (rng.random((count, 1)) < share) & inputs
+    return masked
 
 
 @dataclass(frozen=True)
@@ -55,23 +80,34 @@ class Teacher:
     bias: Floats
 
     @classmethod
-    def fit(cls, dataset: Dataset, scaling: Scaling, recipe: Recipe) -> "Teacher":
-        rows = dataset.thinned(_MOST_ROWS)
-        model = LogisticRegression(C=_STRENGTH / len(rows), class_weight="balanced", max_iter=1000)
+    def fit(
+        cls, dataset: Dataset, scaling: Scaling, recipe: Recipe, most_rows: int = _MOST_ROWS
+    ) -> "Teacher":
+        rows = dataset.thinned(most_rows)
+        strength = _STRENGTH * (share_of_enough(dataset) ** 2 if recipe.uses_prior else 1)
+        model = LogisticRegression(C=strength / len(rows), class_weight="balanced", max_iter=1000)
         rng = np.random.default_rng(0)
         means = scaling.means(rows).astype(np.float64)
         if len(dataset.features) > 1:
             # Either way, so that the weights avoid what other sensors alter.
             shifts = scaling(rows.last_windows(1)) - scaling(rows.last_windows(0))
             means += recipe.sensor_shift * rng.choice([-1, 1], (len(rows), 1)) * shifts
-        if recipe.masks_pedals:
-            masked = rng.random(len(rows)) < MASKED_SHARE
-            means[np.ix_(masked, pedal_inputs(dataset.pipeline))] = 0
-        model.fit(means, rows.levels)
-        weights, bias = model.coef_.astype(np.float32), model.intercept_.astype(np.float32)
+        means[random_masks(dataset.pipeline, len(rows), rng)] = 0
+        # The index of weaving is one more input, so large that its weight is hardly held back.
+        prior = np.zeros(means.shape[1], np.float32)
+        if recipe.uses_prior:
+            prior = _PRIOR_FREEDOM * (1 - share_of_enough(dataset)) * weaving_weights(dataset)
+        model.fit(np.column_stack([means, means @ prior]), rows.levels)
+        weights = (model.coef_[:, :-1] + model.coef_[:, -1:] * prior).astype(np.float32)
+        bias = model.intercept_.astype(np.float32)
         if len(bias) == 1:
             weights, bias = np.concatenate([0 * weights, weights]), np.concatenate([0 * bias, bias])
         return cls(weights, bias)
+
+    @property
+    def towards_fatigue(self) -> Floats:
+        """The weight of each input in the log odds of the most tired level against awake."""
+        return np.asarray(self.weights[-1] - self.weights[0])
 
     def __call__(self, means: Floats) -> Floats:
         return np.asarray(softmax(means @ self.weights.T + self.bias, axis=-1))
@@ -85,13 +121,15 @@ def with_bearable_shift(recipe: Recipe, dataset: Dataset, seed: int) -> Recipe:
     if not recipe.sensor_shift:
         return recipe
     recipes = [replace(recipe, sensor_shift=recipe.sensor_shift * share) for share in _SHIFT_SHARES]
-    rows = dataset.thinned(_ROWS_TO_CHOOSE_ON)
-    folds, errors = folds_of(rows, 5, seed).masks, np.zeros(len(recipes))
+    folds, errors = folds_of(dataset, 5, seed).masks, np.zeros(len(recipes))
     for training, held_out in folds:
-        scaling, levels = Scaling.fit(rows[training]), rows.levels[held_out]
-        means = scaling.means(rows[held_out])
+        scaling, rows = (
+            Scaling.fit(dataset[training]),
+            dataset[held_out].thinned(_ROWS_TO_CHOOSE_ON),
+        )
+        means, levels = scaling.means(rows), rows.levels
         for index, each in enumerate(recipes):
-            probabilities = Teacher.fit(rows[training], scaling, each)(means)
+            probabilities = Teacher.fit(dataset[training], scaling, each, _ROWS_TO_CHOOSE_ON)(means)
             expected_levels = probabilities @ np.arange(rows.pipeline.levels)
             errors[index] += (
                 balancing_weights(levels) @ (expected_levels - levels) ** 2 / len(folds)

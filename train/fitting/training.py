@@ -2,13 +2,14 @@
 
 from dataclasses import asdict, replace
 from importlib.metadata import version
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from steerwake.core.errors import notices
+from steerwake.core.signals import STEERING_SIDE
 from steerwake.edge.trained import Trained
-from steerwake.train.data.dataset import Dataset, pedal_inputs
+from steerwake.train.data.dataset import Dataset, inputs_of
 from steerwake.train.data.splits import folds_of
 from steerwake.train.fitting.expectations import expectations_of
 from steerwake.train.fitting.fit import Candidate, Examples, Fit
@@ -36,7 +37,9 @@ def fit_final(dataset: Dataset, candidate: Candidate, plan: Plan) -> Fit:
 
 
 def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
-    dataset = dataset[dataset.rows["steady"]]
+    """The model of the plan's recipe, with how it was made in its provenance."""
+    if not plan.recipe.mixes_labels:
+        dataset = dataset[dataset.rows["steady"]]
     sample = dataset.sample(SAMPLE).compact()
     split_by = folds_of(sample, 3, plan.seed).by
     if split_by != "driver":
@@ -45,30 +48,19 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
             "these drivers and not fatigue",
             "trip" if split_by == "trip" else "time, with too few trips to split by trip",
         )
-    selection = select(sample, plan, workers)
-    dataset, sample = (each.with_columns(np.array(selection.kept)) for each in (dataset, sample))
-    plan = replace(plan, recipe=with_bearable_shift(plan.recipe, sample, plan.seed))
+    steady = sample[sample.rows["steady"]]
+    plan = replace(plan, recipe=with_bearable_shift(plan.recipe, steady, plan.seed))
+    selection = select(steady, plan, workers)
+    kept = np.array(selection.kept)
+    dataset, sample, steady = (each.with_columns(kept) for each in (dataset, sample, steady))
     search = Search(sample, plan, workers)
     candidate = search.run()
     fit = fit_final(dataset, candidate, plan)
 
-    masks_pedals = bool(plan.recipe.masks_pedals and pedal_inputs(dataset.pipeline).any())
-    pipeline = replace(
-        dataset.pipeline,
-        expectations=expectations_of(sample, masks_pedals),
-        neutral=tuple(fit.scaling.center.tolist()) if masks_pedals else (),
-        trained_on="+".join(
-            sorted({dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])})
-        ),
-    )
+    threshold = dataset.pipeline.alert_threshold
     if plan.recipe.fits_alert_threshold:
-        pipeline = replace(
-            pipeline, alert_threshold=alert_threshold(sample, plan.recipe, plan.seed)
-        )
-    carried = dataset[np.random.default_rng(plan.seed).permutation(len(dataset))[:_CARRIED]]
+        threshold = alert_threshold(steady, plan.recipe, plan.seed)
     provenance = {
-        "steerwake": version("steerwake"),
-        "plan": asdict(plan),
         "drivers": [dataset.drivers[index] for index in np.unique(dataset.rows["driver"])],
         "sequences": np.bincount(dataset.levels).tolist(),
         "split_by": split_by,
@@ -76,11 +68,30 @@ def train(dataset: Dataset, plan: Plan, workers: Workers) -> Trained:
         "search": search.history(),
         "chosen": asdict(candidate),
     }
-    network = cast(AttentionGru, fit.network).weights(fit.scaling.center, fit.scaling.gain)
+    return packed(fit, dataset, threshold, provenance, plan)
+
+
+def packed(
+    fit: Fit, dataset: Dataset, threshold: float, provenance: dict[str, Any], plan: Plan
+) -> Trained:
+    """The fitted network with all that a monitor needs, and sequences to verify an export on."""
+    can_mask = bool(dataset.pipeline.neutral and inputs_of(dataset.pipeline, STEERING_SIDE).any())
+    sources = {dataset.sources[trip] for trip in np.unique(dataset.rows["trip"])}
+    pipeline = replace(
+        dataset.pipeline,
+        alert_threshold=threshold,
+        expectations=expectations_of(dataset.sample(SAMPLE), can_mask),
+        neutral=tuple(fit.scaling.center.tolist()) if can_mask else (),
+        trained_on="+".join(sorted(sources)),
+    )
+    provenance = {"steerwake": version("steerwake"), "plan": asdict(plan), **provenance}
+    if fit.teacher:
+        provenance["weights"] = fit.teacher.towards_fatigue.tolist()
+    carried = dataset[np.random.default_rng(plan.seed).permutation(len(dataset))[:_CARRIED]]
     sequences = carried.sequences().swapaxes(0, 1)
     return Trained(
         pipeline,
-        network,
+        cast(AttentionGru, fit.network).weights(fit.scaling.center, fit.scaling.gain),
         np.where(np.isnan(sequences), fit.scaling.center, sequences).copy(),
         fit.predict(carried),
         provenance,

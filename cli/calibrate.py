@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import click
+
+from steerwake.cli import options
+from steerwake.cli.python_can import import_can_without_mf4
+from steerwake.core.errors import extra
+
+
+@click.command()
+@click.argument("logs", metavar="LOG|FOLDER...", type=options.PATH, nargs=-1, required=True)
+@options.output("The model: .swm. A report is written beside it.")
+@options.vehicle
+@click.option(
+    "--alerts-an-hour",
+    type=options.Number(0, 10),
+    default=0.3,
+    help="The most to aim at, in usual driving that is held out.",
+)
+@options.seed
+def command(
+    logs: tuple[Path, ...], output: Path, vehicle: str | None, alerts_an_hour: float, seed: int
+) -> None:
+    """Make a model from ordinary driving, with no labels."""
+    import_can_without_mf4()
+    with extra("train"):
+        from steerwake.train.fitting.calibration import calibrate_on, summary
+        from steerwake.train.output_files import TrainingFiles
+
+    files = TrainingFiles(output, "calibrate")
+    trained = calibrate_on(logs, vehicle, alerts_an_hour, seed)
+    files.write(trained)
+    click.echo(f"{output}: {summary(trained)}")
+    click.echo(
+        'Its "fatigued" means weaving that is unusual in these logs. It has seen no label, so its '
+        "accuracy is unknown: run it with monitor --shadow first.",
+        err=True,
+    )

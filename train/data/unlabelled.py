@@ -1,0 +1,67 @@
+"""Ordinary logs, without a trip list, as a data set in which all driving is called awake."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from steerwake.core.errors import InputError
+from steerwake.core.notices import Notice, Notify, RepeatCounter, report
+from steerwake.core.pipeline import SIMULATED, Pipeline
+from steerwake.train.data.dataset import Dataset
+from steerwake.train.data.loading import dataset_of, extract
+from steerwake.train.data.simulate import is_simulated_log
+from steerwake.train.data.trips import Moment, Stretch, Trip
+from steerwake.train.recipes import Recipe
+from steerwake.train.workers import progress
+
+UNLABELLED_SOURCE = "unlabelled"
+_ALL_OF_IT = Stretch(level=0, start=Moment(0), end=Moment(math.inf), line=0)
+_NEVER_LOGS = (".swm", ".swb", ".onnx", ".tflite", ".html", ".png", ".toml", ".dbc", ".md")
+
+
+def _logs_in(place: Path) -> Iterator[Path]:
+    if not place.is_dir():
+        yield place
+        return
+    for path in sorted(place.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in path.relative_to(place).parts)
+        if path.is_file() and not is_hidden and path.suffix.lower() not in _NEVER_LOGS:
+            yield path
+
+
+def _trips(places: Sequence[Path], profile: str | None) -> list[Trip]:
+    """A log's folder stands for its vehicle, and takes the driver's place in every split."""
+    trips: dict[Path, Trip] = {}
+    for place in places:
+        for log in _logs_in(place):
+            source = SIMULATED if is_simulated_log(log) else UNLABELLED_SOURCE
+            trip = Trip(place, log, str(log.parent), profile, source, [_ALL_OF_IT])
+            trips.setdefault(log.resolve(), trip)
+    return list(trips.values())
+
+
+def load_unlabelled(
+    places: Sequence[Path],
+    profile: str | None,
+    base: Pipeline,
+    recipe: Recipe,
+    notify: Notify = report,
+) -> Dataset:
+    """`places` are logs and folders. A file in a folder that cannot be used is left out."""
+    found = _trips(places, profile)
+    trips, extracted, faults = [], [], []
+    repeats = RepeatCounter(notify)
+    for trip in progress("reading", len(found), found):
+        try:
+            extracted.append(extract(trip, base, recipe, None, repeats.add))
+            trips.append(trip)
+        except InputError as error:
+            if trip.log == trip.listed_in:
+                raise
+            faults.append(str(error))
+    repeats.summarise()
+    if not trips:
+        raise InputError(faults[0] if faults else f"{places[0]}: has no logs")
+    if faults:
+        notify(Notice(f"{len(faults)} file(s) are left out, such as", faults[0]))
+    return dataset_of(trips, extracted, base, recipe, notify)
