@@ -46,7 +46,7 @@ void sw_measures_init(sw_measures *measures, float step, uint32_t signals) {
 }
 
 /* The first of the signal's witnesses that it follows, and that the model uses. */
-static const sw_witness *related_witness(const sw_measures *measures, int signal) {
+static const sw_witness *related_witness(const sw_measures *measures, sw_signal signal) {
     for (int i = 0; i < SW_WITNESSES; i++) {
         const sw_witness *witness = &sw_signal_table[signal].witnesses[i];
         if (witness->relation != SW_UNRELATED && measures->signals & SW_BIT(witness->signal))
@@ -118,7 +118,7 @@ void sw_measures_observe(sw_measures *measures, const sw_grid *grid, const sw_ro
             float weight = step / fminf(own->seconds, MEMORY_SECONDS);
             observe_arrival(own, &grid->channels[signal], row->time, step, weight);
             observe_change(own, change, weight);
-            const sw_witness *witness = related_witness(measures, signal);
+            const sw_witness *witness = related_witness(measures, (sw_signal)signal);
             if (witness)
                 observe_witness(own, witness, movements[signal], movements, row->values[SW_SPEED],
                                 step / own->seconds);
