@@ -14,6 +14,10 @@ target_include_directories(steerwake PUBLIC
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # Unoptimised kernels would miss their time and stack budgets, also in a debug build.
     target_compile_options(steerwake PRIVATE -O2 -fno-math-errno -ffunction-sections -fdata-sections)
+    if(CMAKE_SYSTEM_NAME STREQUAL "Generic")
+        # As the footprint is measured. Clang's unrolling would add about 30 KB of flash.
+        target_compile_options(steerwake PRIVATE -fno-unroll-loops)
+    endif()
     target_link_libraries(steerwake PUBLIC m)
 endif()
 

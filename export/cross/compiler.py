@@ -94,6 +94,10 @@ class Compiler:
         is_for_shared_library = "gnu" in self.triple
         if is_for_shared_library:
             flags.append("-fPIC")
+        is_for_firmware = self.triple.startswith("thumb")
+        if is_for_firmware:
+            # Unrolling costs a Cortex-M about 30 KB of flash, and saves 1% of its instructions.
+            flags.append("-fno-unroll-loops")
 
         def compile_one(source: Path) -> Path:
             # Two folders may each have a source of the same name.
