@@ -9,7 +9,7 @@ from steerwake.core.binding.decoding import Field, Rule, packed
 from steerwake.core.binding.image import pack_image
 from steerwake.core.pipeline import Pipeline
 from steerwake.export import convert
-from steerwake.train.data.inputs import motion_inputs
+from steerwake.train.data.inputs import motion_inputs, slow_inputs
 
 models = [
     swing_model(window=32, hop=2, steps=2),
@@ -18,6 +18,7 @@ models = [
 ]
 images = [convert(trained, Path("seed.swb"))[0] for trained in models]
 images.append(pack_image(Pipeline(10, 48, 1, 2, motion_inputs(["yaw_rate", "brake"], 10, 48))))
+images.append(pack_image(Pipeline(10, 135, 1, 2, slow_inputs(["yaw_rate"], 10, 135))))
 rules = [Rule(0.1, 0, id=i, id_mask=0x7FF, field=Field(0, 10), signal=i) for i in (0, 1, 5)]
 lines = [f"({i / 8:.6f}) can0 00{i % 2}#{i * 37 % 256:02X}02\n" for i in range(60)]
 lines.append(" (2024-03-04 08:00:00.25)  can0  RX - -  005  [2]  FF 9C\n")

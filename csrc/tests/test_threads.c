@@ -48,7 +48,8 @@ int main(void) {
                                      .levels = 2,
                                      .alert_threshold = 0.5f,
                                      .most_swing = {500.0f}};
-    static const sw_rule rule = {.scale = 0.1, .id = 1, .id_mask = UINT32_MAX, .field = {0, 8}};
+    static const sw_rule rule = {
+        .scale = 0.1, .id = 1, .id_mask = UINT32_MAX, .field = {0, 8, false}};
     sw_model model = {.kernels = sw_kernels_at(0), .header = &header, .inputs = &input};
     sw_options options = {.rules = &rule, .rule_count = 1, .queue = 16};
     size_t size = sw_monitor_size(&model, &options);
