@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from steerwake.core.logs.log import put
+from steerwake.core.rows import empty_rows
 from steerwake.edge import Monitor
 from steerwake.edge.backends import load_bytes
 from steerwake.export import convert
@@ -15,6 +17,13 @@ AWAKE, SLEEPY = 1.0, 6.0  # degrees either way
 def loaded(trained, suffix="swb"):
     path = Path(f"model.{suffix}")
     return load_bytes(convert(trained, path)[0], path)
+
+
+def monitored(model, drive):
+    rows = empty_rows(np.rint(drive.time * 1e6).astype(np.int64))
+    for signal, values in drive.signals.items():
+        put(rows, signal, values)
+    return Monitor(model, signals=drive.signals, allow_simulated=True).push_rows(rows)
 
 
 class Driver:

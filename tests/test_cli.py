@@ -130,3 +130,12 @@ def test_import_uah(cli, tmp_path):
     assert table["speed"].drop_nulls().to_list() == [88, 89]
     np.testing.assert_allclose(table["yaw_rate"].drop_nulls(), np.degrees(0.1), rtol=1e-5)
     np.testing.assert_allclose(table["accel_lat"].drop_nulls(), 0.980665, rtol=1e-5)
+
+    for trip in (tmp_path / "D").iterdir():
+        detected, lost = [1.0, 0.25, 0, 3.5, 2], [2.0, -9.0, 0, 3.5, 1]
+        np.savetxt(trip / "PROC_LANE_DETECTION.txt", [detected, lost])
+    cli("import", "uah", tmp_path, "-o", tmp_path / "all", "--lane", "--aggressive")
+    trips = pl.read_csv(tmp_path / "all/trips.csv")
+    assert trips["label"].to_list() == ["fatigued", "awake", "awake"]
+    table = pl.read_csv(tmp_path / "all" / trips["log"][0], infer_schema_length=None)
+    assert table["lane_offset"].drop_nulls().to_list() == [0.25]

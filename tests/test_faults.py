@@ -11,12 +11,10 @@ from typing import NamedTuple
 import faults
 import numpy as np
 import pytest
-from scenarios import loaded, runs
+from scenarios import loaded, monitored, runs
 
-from steerwake.core.logs.log import put
 from steerwake.core.pipeline import Pipeline
-from steerwake.core.rows import empty_rows
-from steerwake.edge import Monitor, load
+from steerwake.edge import load
 from steerwake.train.data.loading import load_dataset
 from steerwake.train.data.simulator import simulate_drive
 from steerwake.train.data.trips import read_trips
@@ -52,13 +50,6 @@ def any_model(request):
 @pytest.fixture(scope="module")
 def unseen():
     return [simulate_drive(11, driver, 30) for driver in range(8)]
-
-
-def monitored(model, drive):
-    rows = empty_rows(np.rint(drive.time * 1e6).astype(np.int64))
-    for signal, values in drive.signals.items():
-        put(rows, signal, values)
-    return Monitor(model, signals=drive.signals, allow_simulated=True).push_rows(rows)
 
 
 class Outcome(NamedTuple):

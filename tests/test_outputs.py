@@ -34,10 +34,13 @@ WRITERS = {
     "inspect drive.csv --plot out/a.png": ["a.png"],
     "inspect drive.csv --plot out/a.svg": ["a.svg"],
     "train trips.csv -o out/model.swm": ["model.swm", "model.report.html"],
+    "calibrate drive.csv -o out/model.swm": ["model.swm", "model.report.html"],
     "demo out": [
         "trips.csv",
         "unseen.csv",
+        "ordinary.csv",
         "simulated_d09.csv",
+        "calibrated.swm",
         "model.swm",
         "model.tflite",
         "model.report.html",
@@ -68,6 +71,8 @@ def no_training(monkeypatch):
     monkeypatch.setattr("steerwake.cli.demo._RATE", 10)
     monkeypatch.setattr("steerwake.train.data.loading.load_dataset", lambda *_: None)
     monkeypatch.setattr("steerwake.train.fitting.training.train", lambda *_: model)
+    monkeypatch.setattr("steerwake.train.fitting.calibration.calibrate_on", lambda *_: model)
+    monkeypatch.setattr("steerwake.train.fitting.calibration.summary", lambda _: "")
     for command in ("train", "demo"):
         monkeypatch.setattr(f"steerwake.cli.{command}.describe", lambda _: "")
     page = "<!doctype html><title>steerwake: Training</title></html>"

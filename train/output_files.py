@@ -64,11 +64,13 @@ class DemoFiles:
     def __init__(self, folder: Path, export_formats: Iterable[str], logs: Iterable[str]) -> None:
         self.trips, self.unseen = folder / "trips.csv", folder / "unseen.csv"
         self.model, self.report = folder / "model.swm", folder / "model.report.html"
+        self.ordinary, self.calibrated = folder / "ordinary.csv", folder / "calibrated.swm"
         self.exports = [folder / f"model.{suffix}" for suffix in export_formats]
         self.timeline = folder / "timeline.png"
         self.outputs = Outputs(folder, "demo", self._recognise)
-        self.outputs.claim(self.trips, self.unseen, *(folder / name for name in logs))
-        self.outputs.claim(self.model, self.report, *self.exports, self.timeline)
+        self.outputs.claim(self.trips, self.unseen, self.ordinary)
+        self.outputs.claim(*(folder / name for name in logs))
+        self.outputs.claim(self.calibrated, self.model, self.report, *self.exports, self.timeline)
 
     def write(self, trained: Trained) -> None:
         self.outputs.write(self.model, trained.to_bytes())

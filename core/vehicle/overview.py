@@ -17,7 +17,8 @@ from steerwake.core.vehicle.profile import Vehicle
 
 _GATE = 50.0  # km/h, under which the monitor is inactive
 _STEPS_AN_HOUR = 3600 * RATE
-_NOT_LOGS = (".toml", ".dbc", ".md", ".png", ".svg", ".pdf", ".html", ".swm", ".swb")
+_NOT_LOGS = (".toml", ".dbc", ".md", ".png", ".svg", ".pdf", ".html")
+_MODELS = (".swm", ".swb", ".onnx", ".tflite")
 _LOGS_TO_DRAFT_FROM = 3
 
 
@@ -54,7 +55,7 @@ def logs_by_vehicle(paths: Iterable[Path]) -> dict[str, list[Path]]:
 def _may_be_a_log(path: Path, folder: Path) -> bool:
     is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
     is_a_document = path.name.upper().startswith(("README", "LICENSE"))
-    has_other_suffix = path.suffix.lower() in _NOT_LOGS
+    has_other_suffix = path.suffix.lower() in _NOT_LOGS + _MODELS
     return path.is_file() and not (is_hidden or is_a_document or has_other_suffix)
 
 

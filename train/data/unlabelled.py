@@ -1,12 +1,13 @@
 """Ordinary logs, without a trip list, as a data set in which all driving is called awake."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from steerwake.core.errors import InputError
 from steerwake.core.notices import Notice, Notify, RepeatCounter, report
 from steerwake.core.pipeline import SIMULATED, Pipeline
+from steerwake.core.vehicle.overview import logs_by_vehicle
 from steerwake.train.data.dataset import Dataset
 from steerwake.train.data.loading import dataset_of, extract
 from steerwake.train.data.simulate import is_simulated_log
@@ -16,28 +17,16 @@ from steerwake.train.workers import progress
 
 UNLABELLED_SOURCE = "unlabelled"
 _ALL_OF_IT = Stretch(level=0, start=Moment(0), end=Moment(math.inf), line=0)
-_NEVER_LOGS = (".swm", ".swb", ".onnx", ".tflite", ".html", ".png", ".toml", ".dbc", ".md")
-
-
-def _logs_in(place: Path) -> Iterator[Path]:
-    if not place.is_dir():
-        yield place
-        return
-    for path in sorted(place.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in path.relative_to(place).parts)
-        if path.is_file() and not is_hidden and path.suffix.lower() not in _NEVER_LOGS:
-            yield path
 
 
 def _trips(places: Sequence[Path], profile: str | None) -> list[Trip]:
-    """A log's folder stands for its vehicle, and takes the driver's place in every split."""
-    trips: dict[Path, Trip] = {}
-    for place in places:
-        for log in _logs_in(place):
+    """A log's vehicle takes the driver's place in every split."""
+    trips = []
+    for vehicle, logs in logs_by_vehicle(places).items():
+        for log in logs:
             source = SIMULATED if is_simulated_log(log) else UNLABELLED_SOURCE
-            trip = Trip(place, log, str(log.parent), profile, source, [_ALL_OF_IT])
-            trips.setdefault(log.resolve(), trip)
-    return list(trips.values())
+            trips.append(Trip(places[0], log, vehicle, profile, source, [_ALL_OF_IT]))
+    return trips
 
 
 def load_unlabelled(
@@ -56,12 +45,12 @@ def load_unlabelled(
             extracted.append(extract(trip, base, recipe, None, repeats.add))
             trips.append(trip)
         except InputError as error:
-            if trip.log == trip.listed_in:
+            if trip.log in places:
                 raise
             faults.append(str(error))
     repeats.summarise()
     if not trips:
-        raise InputError(faults[0] if faults else f"{places[0]}: has no logs")
+        raise InputError(faults[0])
     if faults:
         notify(Notice(f"{len(faults)} file(s) are left out, such as", faults[0]))
     return dataset_of(trips, extracted, base, recipe, notify)
