@@ -117,7 +117,7 @@ def _replay(model: "Model", log: Path, vehicle: str | None, view: "View") -> Non
     opened = open_log(log, load_vehicle(vehicle))
     _introduce(model)
     if absent := [name for name in model.pipeline.signals if name not in opened.sources]:
-        notices.warning("%s lacks %s, which the model needs", log, ", ".join(absent))
+        notices.warning("%s lacks %s, which the model uses", log, ", ".join(absent))
     view.show(Monitor(model, signals=opened.sources, allow_simulated=True).replay(opened))
 
 

@@ -20,7 +20,9 @@ typedef struct sw_windows {
     int sequence_next, count;
     float lane_offset, lanes_crossed; /* the latest value, and the jumps so far, in m */
     int stand_ins;                    /* windows that were repeated in this warm-up */
-    bool hidden;                      /* the road hid the steering in the latest good window */
+    float bend_share;                 /* of the recent good windows */
+    bool is_winding; /* bends have been so frequent that the windows between them hold some too */
+    bool hidden;     /* the road hid the steering in the latest good window */
     int64_t last_time;
 } sw_windows;
 

@@ -7,6 +7,10 @@
 #define LONGEST_BEND (100 * SW_SECOND)
 /* A sequence outlasts this much driving on a winding road. */
 #define LONGEST_WINDING (180 * SW_SECOND)
+/* A road is winding from the first share of windows with a bend, until the second. */
+#define WINDING_SHARE 0.7f
+#define OPEN_ROAD_SHARE 0.4f
+#define BEND_MEMORY (120 * SW_SECOND)
 /* In m. Averaging onto the grid can split a jump over two steps. */
 #define LANE_JUMP 0.75f
 
@@ -16,7 +20,8 @@ void sw_windows_clear(sw_monitor *monitor) {
     windows->ring_next = windows->total_cost = windows->sound_rows = 0;
     windows->sequence_next = windows->count = 0;
     windows->stand_ins = 0;
-    windows->hidden = false;
+    windows->hidden = windows->is_winding = false;
+    windows->bend_share = 0.0f;
     windows->lane_offset = NAN;
     windows->lanes_crossed = 0.0f;
 }
@@ -110,6 +115,16 @@ bool sw_windows_road_is_winding(const sw_monitor *monitor, int64_t time) {
            time - windows->last_time > LONGEST_BEND;
 }
 
+static void follow_bends(sw_windows *windows, bool has_bend, int64_t hop) {
+    float weight = (float)hop / (float)(hop + BEND_MEMORY);
+    windows->bend_share += weight * ((has_bend ? 1.0f : 0.0f) - windows->bend_share);
+    float limit = windows->is_winding ? OPEN_ROAD_SHARE : WINDING_SHARE;
+    windows->is_winding = windows->bend_share > limit;
+    windows->hidden = has_bend || windows->is_winding;
+    /* The windows so far were taken between bends. */
+    if (windows->is_winding) windows->count = windows->stand_ins = 0;
+}
+
 bool sw_windows_take(sw_monitor *monitor, int64_t time) {
     const sw_model *model = &monitor->model;
     const sw_header *header = model->header;
@@ -118,7 +133,8 @@ bool sw_windows_take(sw_monitor *monitor, int64_t time) {
     int64_t longest = windows->hidden ? LONGEST_WINDING : LONGEST_INTERRUPTION;
     if (time - windows->last_time > hop + longest) windows->count = windows->stand_ins = 0;
 
-    windows->hidden = sw_trust_steering_is_hidden(&monitor->trust, model, windows->hidden);
+    bool has_bend = sw_trust_steering_is_hidden(&monitor->trust, model, windows->hidden);
+    follow_bends(windows, has_bend, hop);
     float *features = features_at(monitor, 0);
     if (!windows->hidden) {
         compute_features(monitor, features);

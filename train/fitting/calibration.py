@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from steerwake.core.errors import InputError
+from steerwake.core.errors import InputError, notices
 from steerwake.core.pipeline import Pipeline
 from steerwake.core.rows import Floats
 from steerwake.edge.trained import Trained
@@ -124,7 +124,12 @@ def _threshold(
     for threshold in _THRESHOLDS:
         rate = false_alerts(dataset[awake], probabilities[awake], threshold) / hours
         if rate <= alerts_an_hour:
-            break
+            return threshold, rate
+    notices.warning(
+        "no threshold keeps to %g alerts an hour, so the highest is taken. Vehicles that steer "
+        "very differently do better with a model each",
+        alerts_an_hour,
+    )
     return threshold, rate
 
 
@@ -184,6 +189,6 @@ def summary(trained: Trained) -> str:
     facts = trained.provenance["calibration"]
     return (
         f"calibrated on {facts['hours_usable']:.1f} usable hours of {facts['hours_logged']:.1f} "
-        f"in {facts['logs']} log(s), by {', '.join(trained.pipeline.signals)}. Usual driving that "
-        f"was held out gave {facts['held_out_alerts_an_hour']:.2f} alerts an hour"
+        f"in {facts['logs']} log(s), by {', '.join(trained.pipeline.signals)}. Held-out driving "
+        f"suggests {facts['held_out_alerts_an_hour']:.2f} alerts an hour, and a fleet may see more"
     )
