@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from scenarios import monitored
+from sklearn.metrics import roc_auc_score
 
 from steerwake.core.pipeline import Pipeline
 from steerwake.edge import load
@@ -21,7 +23,9 @@ from steerwake.train.data.simulator import simulate_drive
 from steerwake.train.data.splits import folds_of
 from steerwake.train.data.trips import read_trips
 from steerwake.train.fitting import search
+from steerwake.train.fitting.prior import weaving_weights
 from steerwake.train.fitting.selection import select, uncorrelated
+from steerwake.train.fitting.teacher import Scaling, Teacher
 from steerwake.train.fitting.training import train
 from steerwake.train.recipes import RECIPES, Budget, Plan
 from steerwake.train.workers import open_workers
@@ -218,3 +222,28 @@ def test_one_driver_with_steering_alone_and_ratings_is_split_by_trip(cli, simula
     model = load(tmp_path / "m.swm")
     assert (model.levels, model.trained_on) == (["awake", "fatigued"], "unknown")
     assert model.pipeline.signals == ("steering_angle",)
+
+
+def test_the_default_keeps_under_80_inputs_with_wavelets_among_them(trained):
+    names = [entry.name for entry in trained.pipeline.inputs]
+    assert len(names) < 80
+    assert any(".slow_" in name for name in names)
+
+
+def test_a_trained_model_gives_no_alert_on_hill_roads(trained):
+    model = exported(trained, "swb")
+    for driver in range(7, 11):
+        drive = simulate_drive(1, driver, 10, 20, road="hills", course=[0])
+        assert {assessment.alert for assessment in monitored(model, drive)} == {"none"}
+
+
+def test_a_few_labels_do_no_worse_than_the_prior_alone(dataset):
+    dataset = dataset[dataset.rows["steady"]]
+    drivers, rng = dataset.rows["driver"], np.random.default_rng(0)
+    few = dataset[(drivers < 2) & (rng.random(len(dataset)) < 0.1)]
+    others = dataset[drivers >= 2]
+    scaling = Scaling.fit(few)
+    means, tired = scaling.means(others), others.levels > 0
+    by_labels = 1 - Teacher.fit(few, scaling, SMALL.recipe)(means)[:, 0]
+    by_prior = means @ weaving_weights(few)
+    assert roc_auc_score(tired, by_labels) >= roc_auc_score(tired, by_prior) - 0.01
