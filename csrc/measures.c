@@ -132,10 +132,10 @@ static bool has_gain(const sw_measures *measures, const sw_products *products,
                      const sw_witness *witness) {
     /* Where noise outweighs the movement, the gain would be that of the noise. */
     if (!witness || !(sw_agreement(products) > CLEAR_AGREEMENT)) return false;
+    /* The gate's speed will do, as selection may have left the model no input of it. */
     bool speed_is_known = !isnan(measures->of[SW_SPEED].previous);
     return witness->relation == SW_PROPORTIONAL ||
-           (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && speed_is_known &&
-            measures->signals & SW_BIT(SW_SPEED));
+           (witness->relation == SW_PROPORTIONAL_TIMES_SPEED && speed_is_known);
 }
 
 float sw_measured(const sw_measures *measures, sw_signal signal, sw_measure measure) {

@@ -51,6 +51,7 @@ def test_monitor_needs_no_training_library(python, model, drive):
         "score": None,
         "probabilities": None,
         "alert": "none",
+        "evidence": 0.0,
         "trained_on": "road",
     }
     assert (lines[-1]["level"], lines[-1]["alert"]) == ("fatigued", "warning")

@@ -54,6 +54,7 @@ def evaluate(cli, trips, folder, *options):
 
 
 @pytest.mark.usefixtures("small_budget")
+@pytest.mark.slow
 def test_every_driver_is_scored_by_a_model_that_never_saw_them(cli, simulated, tmp_path):
     trips = pl.read_csv(simulated).filter(pl.col("driver") <= "d03")
     trips = trips.with_columns(
@@ -96,6 +97,7 @@ def awake_drivers(tmp_path_factory):
 
 @pytest.mark.usefixtures("small_budget")
 @pytest.mark.parametrize("labelled_by", ["driver", "shuffle", "driver, under two names"])
+@pytest.mark.slow
 def test_labels_that_say_nothing_about_fatigue_score_at_chance(
     cli, awake_drivers, tmp_path, labelled_by, monkeypatch
 ):

@@ -187,6 +187,7 @@ REFUSALS = (
     "damaged gzip data",
     "is damaged or unknown",
     "has no CAN data frames",
+    "most lines are not frames of this format",
     # With the first line or bytes lost:
     "is empty",
     "has no header row",

@@ -230,6 +230,7 @@ with ExitStack() as stack:
 """
 
 
+@pytest.mark.slow
 def test_three_days_of_driving_grow_neither_memory_nor_the_journal(python, swing_file, tmp_path):
     result = python(LONG_DRIVE, swing_file, tmp_path / "j.db")
     resident = list(map(int, result.stdout.split()))

@@ -88,11 +88,13 @@ def test_levels_hardly_follow_the_sensor(trained, rate, change, most):
     assert (before.argmax(axis=1) != after.argmax(axis=1)).mean() <= most
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file_on_any_number_of_cores(dataset, trained):
     with open_workers(2) as workers:
         assert train(dataset, SMALL, workers).to_bytes() == trained.to_bytes()
 
 
+@pytest.mark.slow
 def test_the_users_thread_count_is_kept_and_changes_nothing(dataset, trained):
     before = torch.get_num_threads()
     torch.set_num_threads(before + 2)
@@ -104,6 +106,7 @@ def test_the_users_thread_count_is_kept_and_changes_nothing(dataset, trained):
         torch.set_num_threads(before)
 
 
+@pytest.mark.slow
 def test_an_interrupted_search_resumes(dataset, trained, tmp_path, monkeypatch):
     ran, real_trial = [], search.trial
 
@@ -122,6 +125,7 @@ def test_an_interrupted_search_resumes(dataset, trained, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_local_result_when_a_worker_is_killed(dataset, trained, tmp_path):
     from distributed import Client, LocalCluster
 

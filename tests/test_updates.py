@@ -99,6 +99,7 @@ print(len(seen), len(events))
 """
 
 
+@pytest.mark.slow
 def test_two_hundred_kills_leave_a_whole_model_and_every_written_event(python, models, tmp_path):
     result = python(KILLS, models, tmp_path)
     assert result.returncode == 0, result.stderr
