@@ -51,7 +51,7 @@ def measure(trips: Path, plan: Plan) -> list[str]:
     dataset = load_dataset(read_trips(trips), Pipeline(), plan.recipe, discard)
     is_training = dataset.rows["driver"] < TRAINING_DRIVERS
     training, unseen = dataset[is_training], dataset[~is_training]
-    with open_workers() as workers:
+    with open_workers(1) as workers:
         trained = train(training, plan, workers)
     recipe = Recipe(**trained.provenance["plan"]["recipe"])
     on_all_inputs = teachers_accuracy(training, unseen, recipe)

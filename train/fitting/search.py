@@ -24,6 +24,10 @@ _UNIT_STEP = 8  # the C core pads a layer to a multiple of this anyway
 _PRUNING_PERCENTILE = 25
 # From labels alone, a network learns who is driving unless there are this many drivers.
 _DRIVERS_FOR_LABELS_ALONE = 10
+# Between these numbers of drivers the labels take over from the teacher, and size begins to pay.
+_FEW_AND_MANY_DRIVERS = (_DRIVERS_FOR_LABELS_ALONE, 25)
+_LEAST_LABELS = (0.25, 0.8)  # of the share that the drivers can bear
+_SHARE_OF_SIZE_COST = (1.0, 0.4)
 
 # The time of an epoch, in no particular unit, has a part for its updates and a part for its size.
 _COST_OF_UPDATES = 400  # at a batch size of 1
@@ -105,6 +109,9 @@ class Search:
         self.dimensions = _DIMENSIONS + 1 if plan.recipe.mixes_labels else _DIMENSIONS
         drivers = len(np.unique(dataset.rows["driver"]))
         self._most_labels = min(drivers / _DRIVERS_FOR_LABELS_ALONE, share_of_enough(dataset))
+        self._least_labels = np.interp(drivers, _FEW_AND_MANY_DRIVERS, _LEAST_LABELS)
+        share_of_cost = np.interp(drivers, _FEW_AND_MANY_DRIVERS, _SHARE_OF_SIZE_COST)
+        self._cost_of_doubling = plan.recipe.cost_of_doubling * share_of_cost
         self.key = (dataset.digest(), plan.recipe, plan.budget.splits, plan.seed)
         folds = folds_of(dataset, _FOLDS, plan.seed).masks[: plan.budget.splits]
         self.splits = [
@@ -136,8 +143,7 @@ class Search:
         candidate = candidate_at(position, self.inputs, self.plan.max_weights)
         if not self.plan.recipe.mixes_labels:
             return candidate
-        # Under a quarter of what the drivers can bear, labels change nothing.
-        share = self._most_labels * (0.25 + 0.75 * position[-1])
+        share = self._most_labels * (self._least_labels + (1 - self._least_labels) * position[-1])
         return replace(candidate, label_share=round(20 * float(share)) / 20)
 
     def fitness(self, positions: Positions) -> list[float]:
@@ -181,7 +187,7 @@ class Search:
     def _size_penalty(self, candidate: Candidate) -> float:
         """The factor on its error, which is 1 at 1,000 weights."""
         doublings = np.log2(weight_count(self.inputs, candidate.units) / 1000)
-        return float((1 + self.plan.recipe.cost_of_doubling) ** doublings)
+        return float((1 + self._cost_of_doubling) ** doublings)
 
     def _pruning_limits(self, candidate: Candidate) -> list[float]:
         """For each checkpoint, the error above which the candidate's trial stops.
