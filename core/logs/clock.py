@@ -8,6 +8,7 @@ import polars as pl
 from dateutil import parser
 
 from steerwake.core.errors import InputError
+from steerwake.core.logs.numbers import refuse_unread
 from steerwake.core.rows import MICROSECONDS
 
 DAY = 86400 * MICROSECONDS
@@ -46,12 +47,7 @@ def read_clock(
     moment = midnight + whole_seconds * MICROSECONDS + _fraction_in_microseconds()
     is_possible = (_number("second") < 60) & (_number("third").fill_null(0) <= 60)
     moments = parts.select(pl.when(is_possible).then(moment)).to_series()
-    wrong = (moments.is_null() & cells.is_not_null()).arg_true()
-    if len(wrong):
-        raise InputError(
-            f"{locate(wrong[0])}: {cells[wrong[0]][:40]!r} is not a time; "
-            "write it as 2024-03-04 08:00:00.05"
-        )
+    refuse_unread(cells, moments, locate, "is not a time; write it as 2024-03-04 08:00:00.05")
     return moments
 
 

@@ -20,6 +20,15 @@ def tidy(cells: pl.Series) -> pl.Series:
     return cells.set(cells.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
 
 
+def refuse_unread(
+    cells: pl.Series, values: pl.Series, locate: Callable[[int], str], cause: str
+) -> None:
+    """Names the first cell that holds text and gave no value."""
+    wrong = (values.is_null() & cells.is_not_null()).arg_true()
+    if len(wrong):
+        raise InputError(f"{locate(wrong[0])}: {cells[wrong[0]][:40]!r} {cause}")
+
+
 def has_digits(cells: pl.Series) -> pl.Series:
     """Whether each cell holds a number or a time, and not just a word or a remark."""
     all_start_with_digits = cells.dtype == pl.String and all(
@@ -75,12 +84,8 @@ class Numbers:
         if switch:
             plain = plain.str.to_lowercase().replace(_SWITCH_WORDS)
         numbers = self._with_points(plain, locate).cast(pl.Float64, strict=False)
-        wrong = (numbers.is_null() & cells.is_not_null()).arg_true()
-        if len(wrong):
-            raise InputError(
-                f"{locate(wrong[0])}: {cells[wrong[0]][:40]!r} is not a number like the others; "
-                "correct it or leave the cell empty"
-            )
+        cause = "is not a number like the others; correct it or leave the cell empty"
+        refuse_unread(cells, numbers, locate, cause)
         return numbers
 
     def _with_points(self, cells: pl.Series, locate: Callable[[int], str]) -> pl.Series:
